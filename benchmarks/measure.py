@@ -1,0 +1,69 @@
+"""Timing whole processes, and writing tables into the docs."""
+
+import os
+import platform
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = ROOT / "benchmarks" / "peers"
+PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+OURS = (sys.executable, ROOT / "scripts" / "uci_har.py")
+# Without these, glibc hands PyTorch's buffers back to the kernel on every step.
+MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(*command: object, **environment: object) -> Measurement:
+    """Wall time and peak resident memory of one process."""
+    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            map(str, command), stdout=out, stderr=err, env=variables, cwd=ROOT
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        out.seek(0), err.seek(0)
+        if status:
+            sys.exit(f"{command} failed:\n{err.read()}")
+        return Measurement(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def in_turn(jobs: Mapping[str, Callable[[], Measurement]], rounds: int) -> dict[str, Measurement]:
+    """Each job's median, from rounds that run every job once, so that noise falls on all alike."""
+    results = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
+    return {name: statistics.median_low(result[name] for result in results) for name in jobs}
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def hardware() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{named[1] if named else 'CPU'}, {platform.machine()}, {os.cpu_count()} cores"
+
+
+def publish(page: str, name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print a table, and put it between the `<!-- name -->` marks of a page under docs/."""
+    lines = [
+        "| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows]
+    ]
+    table = "\n".join(lines) + f"\n\nMeasured on {hardware()}."
+    print(f"\n{table}\n", flush=True)
+    path, mark = ROOT / "docs" / page, f"<!-- {name} -->"
+    before, _, after = path.read_text().split(mark)
+    path.write_text(f"{before}{mark}\n{table}\n{mark}{after}")

@@ -1,0 +1,123 @@
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from uci_har.cli.main import main
+from uci_har.data import uci
+from uci_har.engines.devices import select_engine
+from uci_har.errors import HarError
+from uci_har.sensors.features import FEATURES, SIGNALS
+
+ROOT = Path(__file__).parents[1]
+REAL_DATA = os.environ.get("UCI_HAR_DATA")
+HAS_MXNET = importlib.util.find_spec("mxnet") is not None
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "mxnet: needs MXNet")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("mxnet") and not HAS_MXNET:
+        pytest.skip("MXNet is not installed")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def isolated(tmp_path_factory):
+    """No test touches the user's cache or the network."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("UCI_HAR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("UCI_HAR_URL", "http://127.0.0.1:9/archive.zip")
+        patch.delenv("UCI_HAR_DATA", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("UCI_HAR_DATA does not point at the real data")
+    return uci.locate(Path(REAL_DATA).resolve())
+
+
+@pytest.fixture(scope="session")
+def xla():
+    return select_engine("xla")
+
+
+@pytest.fixture(scope="session")
+def mxnet():
+    if not HAS_MXNET:
+        pytest.skip("MXNet is not installed")
+    return select_engine("mxnet")
+
+
+@pytest.fixture(params=["mxnet", "xla"])
+def engine(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["xla cpu", "xla gpu", "mxnet gpu"])
+def challenger(request):
+    """Each engine and device that must agree with MXNet on the CPU."""
+    try:
+        return select_engine(*request.param.split())
+    except HarError as error:
+        pytest.skip(f"no GPU: {str(error).split('. ')[0]}")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process."""
+
+    def call(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err, json=lambda: json.loads(out))
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def script():
+    """Run scripts/uci_har.py in a fresh process, optionally as if some packages were missing."""
+
+    def call(*arguments, without=(), **options):
+        path = str(ROOT / "scripts" / "uci_har.py")
+        hide = f"import runpy, sys; sys.modules.update(dict.fromkeys({without!r})); "
+        start = (
+            ["-c", f"{hide}runpy.run_path({path!r}, run_name='__main__')"] if without else [path]
+        )
+        command = [sys.executable, *start, *map(str, arguments)]
+        return subprocess.run(command, text=True, capture_output=True, check=False, **options)
+
+    return call
+
+
+@pytest.fixture
+def uci_folder(tmp_path):
+    """A miniature of UCI HAR in the official layout, with the numbers that were written to it."""
+    root, rng = tmp_path / "UCI HAR Dataset", np.random.default_rng(0)
+    names = ["fBodyAcc-meanFreq()-X", *FEATURES, "angle(X,gravityMean)"]
+    root.mkdir()
+    (root / "features.txt").write_text("".join(f"{i} {n}\n" for i, n in enumerate(names, 1)))
+    written = {}
+    for split, rows in [("train", 24), ("test", 12)]:
+        (root / split / "Inertial Signals").mkdir(parents=True)
+        written[split] = rng.uniform(-1, 1, (rows, len(names))).round(4)
+        np.savetxt(root / split / f"X_{split}.txt", written[split], "%15.7e", newline="\r\n")
+        np.savetxt(root / split / f"y_{split}.txt", np.arange(rows) % 6 + 1, "%d")
+        np.savetxt(root / split / f"subject_{split}.txt", np.arange(rows) // 6 + rows, "%d")
+        for signal in SIGNALS:
+            file = root / split / "Inertial Signals" / f"{signal}_{split}.txt"
+            np.savetxt(file, rng.normal(size=(rows, 128)), "%.3f")
+    return SimpleNamespace(root=root, train=written["train"][:, 1:-1].astype(np.float32))

@@ -1,0 +1,106 @@
+"""The one place that imports MXNet, whose last release needs some help on today's systems."""
+
+import ctypes
+import importlib.util
+import os
+import platform
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uci_har.errors import HarError
+
+_ENVIRONMENT = {
+    "MXNET_SUBGRAPH_VERBOSE": "0",
+    "MXNET_USE_FUSION": "0",  # its run-time compiler predates RTX 40 cards
+    "NVIDIA_TF32_OVERRIDE": "0",  # full float32
+}
+
+
+def _spec(package: str) -> Any:
+    if (spec := importlib.util.find_spec(package)) is None:
+        raise ImportError(f"no module named {package!r}")
+    return spec
+
+
+def _stand_in_for_arm_libraries() -> None:
+    """The Arm wheel links to three vendor libraries that it lacks; OpenBLAS serves for all."""
+    blas = Path(_spec("scipy_openblas32").origin).parent / "lib" / "libopenblas_python.so"
+    wheel = Path(_spec("mxnet").origin).parent
+    ctypes.CDLL(str(blas))
+    with tempfile.TemporaryDirectory() as links:
+        for name in ("libarmpl_lp64_mp.so", "libamath.so", "libastring.so"):
+            Path(links, name).symlink_to(blas)
+        for name in ("libmxnet.so", "libgfortran.so.5"):
+            Path(links, name).symlink_to(wheel / name)
+        ctypes.CDLL(str(Path(links, "libmxnet.so")))  # looks for the others beside itself
+
+
+def _lazily(register: Callable[..., None]) -> Callable[..., None]:
+    """MXNet generates and compiles 3,000 operator wrappers on import. Do it on first call."""
+
+    def register_stubs(*arguments: Any, make_op_func: Any = None, **keywords: Any) -> None:
+        *leading, make = (*arguments, make_op_func) if make_op_func else arguments
+
+        def stub(handle: Any, operator: str, name: str) -> Callable[..., Any]:
+            made = cache(lambda: make(handle, operator, name))
+
+            def wrapper(*args: Any, **kwargs: Any) -> Any:
+                return made()(*args, **kwargs)
+
+            wrapper.__name__, wrapper.__doc__ = name, f"The MXNet operator {operator}."
+            return wrapper
+
+        register(*leading, make_op_func=stub, **keywords)
+
+    return register_stubs
+
+
+def _import() -> Any:
+    if loaded := sys.modules.get("mxnet"):
+        return loaded
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    spec = _spec("mxnet")
+    if platform.machine() == "aarch64":
+        _stand_in_for_arm_libraries()
+
+    # MXNet imports these when it finds them, which doubles its start-up time.
+    hidden = [name for name in ("sklearn", "scipy") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    lent = "bool" not in vars(np)  # it still uses an alias that NumPy 1.24 removed
+    vars(np).setdefault("bool", bool)
+    module = sys.modules["mxnet"] = importlib.util.module_from_spec(spec)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            base = vars(importlib.import_module("mxnet.base"))
+            for name in ("_init_op_module", "_init_np_op_module"):
+                base[name] = _lazily(base[name])
+            spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules["mxnet"]
+        raise
+    finally:
+        if lent:
+            del vars(np)["bool"]
+        for name in hidden:
+            del sys.modules[name]
+    return module
+
+
+try:
+    mx: Any = _import()
+except (ImportError, OSError) as error:
+    raise HarError(
+        f"this needs MXNet, which could not be loaded ({error}). It runs on Linux with Python 3.11 "
+        "or 3.12: `pip install mxnet==1.9.1`. Default networks run without it, with `--engine xla`."
+    ) from error
+
+gluon: Any = mx.gluon
+nn: Any = mx.gluon.nn

@@ -1,0 +1,41 @@
+"""The entry point: parse, run one command, and turn failures into an exit status."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from uci_har.cli.arguments import parse
+from uci_har.errors import HarError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parse(sys.argv[1:] if argv is None else argv)
+    notices = logging.getLogger("uci_har")
+    notices.handlers = [logging.StreamHandler(sys.stderr)]
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        # Each command's module is imported on demand, so that none pays for another's libraries.
+        status = importlib.import_module(f"uci_har.cli.{options.command}").main(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        _discard_output()
+        return 141
+    except (HarError, OSError) as error:
+        print(f"uci-har: {error}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 2
+    return status or 0
+
+
+def _discard_output() -> None:
+    """Python flushes standard output again on exit, and would report the same failure."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

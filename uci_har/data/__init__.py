@@ -1,0 +1,1 @@
+"""Every source of data, as one Dataset."""

@@ -1,0 +1,79 @@
+"""A small seeded simulation of people who wear a phone at the waist."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from uci_har.data.dataset import Dataset, Samples, Schema
+from uci_har.data.uci import ACTIVITIES
+from uci_har.sensors.features import FEATURES, RATE, SIGNALS, STEP, WINDOW, mean_std_features
+
+PEOPLE, TEST_PEOPLE = 20, 5
+WINDOWS_PER_ACTIVITY = 48
+
+
+class Manner(NamedTuple):
+    gravity: tuple[float, float, float]  # its direction in the phone's frame
+    cadence: float  # steps a second
+    harmonics: tuple[float, float, float]  # g, at 1, 2 and 3 times the cadence
+    sway: float  # g
+
+
+MANNERS = (  # in the order of ACTIVITIES
+    Manner((1.0, -0.2, 0.0), 1.8, (0.22, 0.12, 0.08), 0.04),
+    Manner((1.0, -0.3, -0.2), 1.5, (0.30, 0.07, 0.04), 0.04),
+    Manner((1.0, -0.2, 0.0), 2.0, (0.40, 0.20, 0.06), 0.05),
+    Manner((1.0, 0.2, 0.2), 0.3, (0.002, 0.0, 0.0), 0.003),
+    Manner((1.0, -0.2, 0.0), 0.3, (0.004, 0.0, 0.0), 0.007),
+    Manner((0.1, 0.7, 0.6), 0.3, (0.002, 0.0, 0.0), 0.003),
+)
+
+
+def load(view: str) -> Dataset:
+    """The nine signals, or else the 66 features, each mapped onto [-1, 1] by the training rows."""
+    rng = np.random.default_rng(0)
+    signals = np.concatenate([_person(rng) for _ in range(PEOPLE)])
+    per_person = len(ACTIVITIES) * WINDOWS_PER_ACTIVITY
+    y = np.tile(np.arange(per_person, dtype=np.int32) // WINDOWS_PER_ACTIVITY, PEOPLE)
+    subjects = np.repeat(np.arange(1, PEOPLE + 1), per_person)
+    cut = (PEOPLE - TEST_PEOPLE) * per_person
+    if view == "signals":
+        x, schema = signals[:, :-1], Schema("motion", (WINDOW, len(SIGNALS)), SIGNALS, ACTIVITIES)
+    else:
+        x, schema = mean_std_features(signals), Schema("features", (66,), FEATURES, ACTIVITIES)
+        x = 2 * (x - x[:cut].min(0)) / np.ptp(x[:cut], axis=0) - 1
+    rows = Samples(np.ascontiguousarray(x, np.float32), y, subjects)
+    return Dataset("demo (simulated)", schema, rows[:cut], rows[cut:], simulated=True)
+
+
+def _person(rng: np.random.Generator) -> np.ndarray:
+    """(windows, 129, 9): a bout of each activity, with one person's own tilt, pace and vigour."""
+    tilt, pace, vigour = rng.normal(0, 0.1, 3), rng.normal(1, 0.07), rng.lognormal(0, 0.15)
+    length = WINDOW + STEP * (WINDOWS_PER_ACTIVITY - 1) + 1
+    starts = STEP * np.arange(WINDOWS_PER_ACTIVITY)
+    bouts = []
+    for manner in MANNERS:
+        gravity = (
+            manner.gravity + tilt + rng.normal(0, 0.07, 3) + 0.04 * _drift(rng, length, 3, 400)
+        )
+        gravity /= np.linalg.norm(gravity, axis=1, keepdims=True)
+        cadence = pace * manner.cadence * (1 + 0.05 * _drift(rng, length, 1, 100))
+        phase = 2 * np.pi * np.cumsum(cadence, axis=0) / RATE
+        # The three accelerations, then the three rates of turn.
+        reach = np.array([1.0, 0.6, 0.5, 1.6, 1.3, 1.0]) * vigour * rng.lognormal(0, 0.15, 6)
+        gait = sum(
+            size * np.sin(multiple * phase + rng.uniform(0, 2 * np.pi, 6))
+            for multiple, size in enumerate(manner.harmonics, 1)
+        )
+        body = reach * (gait + manner.sway * _drift(rng, length, 6, 8))
+        body += rng.normal(0, 0.004, body.shape)
+        bout = np.hstack([body, body[:, :3] + gravity])
+        bouts.append(bout[starts[:, None] + np.arange(WINDOW + 1)])
+    return np.concatenate(bouts)
+
+
+def _drift(rng: np.random.Generator, length: int, channels: int, span: int) -> np.ndarray:
+    """(length, channels) noise that changes over about `span` samples."""
+    knots = rng.normal(size=(channels, length // span + 2))
+    time = np.arange(length) / span
+    return np.stack([np.interp(time, np.arange(len(row)), row) for row in knots], axis=1)

@@ -1,0 +1,64 @@
+"""Text files of numbers, in a folder or a zip, with errors that name the file and the line."""
+
+import math
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from uci_har.errors import HarError
+
+File = Path | zipfile.Path
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[IO[str]]:
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            yield stream
+    except FileNotFoundError:
+        raise HarError(f"{file} is missing. Unpack or download the data again.") from None
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise HarError(f"cannot read {file}: {error}.") from error
+
+
+def numbered_lines(file: File) -> Iterator[tuple[int, list[str]]]:
+    """The fields of each line that has any, with its line number."""
+    with _opened(file) as stream:
+        for number, line in enumerate(stream, 1):
+            if fields := line.split():
+                yield number, fields
+
+
+def read_numbers(file: File, columns: int, allowed: range | None = None) -> np.ndarray:
+    """(rows, columns) finite float32 numbers; whole numbers in `allowed`, if that is given."""
+    with _opened(file) as stream, warnings.catch_warnings(action="ignore"):
+        try:
+            table = np.loadtxt(stream, np.float32, comments=None, ndmin=2)
+        except ValueError:
+            table = np.empty((0, 0), np.float32)
+    valid = np.isfinite(table) if allowed is None else np.isin(table, allowed)
+    if table.size and table.shape[1] == columns and valid.all():
+        return table
+    raise HarError(_first_fault(file, columns, allowed))
+
+
+def _first_fault(file: File, columns: int, allowed: range | None) -> str:
+    for number, fields in numbered_lines(file):
+        if len(fields) != columns:
+            return f"{file}, line {number}: found {len(fields)} values, expected {columns}."
+        for column, field in enumerate(fields, 1):
+            try:
+                value = float(field)
+            except ValueError:
+                value = math.nan
+            if not abs(value) < 3.4e38 or "_" in field:  # float32's range; NaN fails too
+                return f"{file}, line {number}, column {column}: {field[:40]!r} is not a number."
+            if allowed is not None and value not in allowed:
+                return f"{file}, line {number}: {field} is outside {allowed[0]} to {allowed[-1]}."
+    return f"{file} holds no numbers."

@@ -1,0 +1,1 @@
+"""The symbolic graph, and the two engines that run it."""

@@ -1,0 +1,115 @@
+"""Which engine serves a device, and what is missing when none does."""
+
+import ctypes
+import importlib.util
+import re
+import sys
+from pathlib import Path
+
+from uci_har.engines.engine import Engine
+from uci_har.errors import HarError
+
+ENGINES = ("auto", "mxnet", "xla")
+MXNET_CAPABILITIES = range(5, 9)
+"""MXNet's CUDA wheels hold machine code for these major versions, and no PTX for later ones."""
+PCI_DEVICES = Path("/sys/bus/pci/devices")
+_OR_CPU = "To run on the processor instead, use `--ctx cpu`."
+
+
+def select_engine(engine: str = "auto", ctx: str = "cpu", prefer: str = "xla") -> Engine:
+    """The engine to run on `ctx`. With "auto", it is `prefer` wherever that one can run."""
+    if engine not in ENGINES:
+        raise HarError(f"unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    if not (match := re.fullmatch(r"cpu|gpu(?::(\d+))?", ctx.lower())):
+        raise HarError(f"unknown context {ctx!r}. Use cpu, gpu or gpu:N.")
+    gpu = None if match[0] == "cpu" else int(match[1] or 0)
+    capability = None if gpu is None else _capability(gpu)
+
+    if engine == "mxnet" or (engine == "auto" and (prefer == "mxnet" or not _has_jax_for(gpu))):
+        try:
+            return _mxnet(gpu, capability)
+        except HarError:
+            if engine == "mxnet":
+                raise
+    return _xla(gpu)
+
+
+def _mxnet(gpu: int | None, capability: int | None) -> Engine:
+    if gpu is not None and capability not in MXNET_CAPABILITIES:
+        raise HarError(
+            f"MXNet's CUDA wheels cannot run on a card of compute capability {capability}.x. "
+            "Use `--engine xla`."
+        )
+    from uci_har.engines.mxnet_engine import MXNetEngine, built_with_cuda
+
+    if gpu is not None and not built_with_cuda():
+        raise HarError(
+            "the installed MXNet has no CUDA support. Use `--engine xla`, or swap the wheel: "
+            "`pip uninstall -y mxnet && pip install mxnet-cu117==1.9.1`."
+        )
+    return MXNetEngine(gpu)
+
+
+def _xla(gpu: int | None) -> Engine:
+    if not _has_jax_for(gpu):
+        raise HarError(
+            "the card and its driver are there, but the `gpu` extra is not installed. In the "
+            f'checkout, run `{sys.executable} -m pip install ".[gpu]"`. {_OR_CPU}'
+        )
+    from uci_har.engines.xla_engine import XLAEngine
+
+    try:
+        return XLAEngine(gpu)
+    except (RuntimeError, IndexError) as error:
+        raise HarError(
+            f"JAX cannot use the GPU ({error}). It needs NVIDIA driver 525 or later; on Ubuntu, "
+            f"run `sudo ubuntu-drivers install`. {_OR_CPU}"
+        ) from error
+
+
+def _has_jax_for(gpu: int | None) -> bool:
+    plugins = ("jax_cuda12_plugin", "jax_cuda13_plugin")
+    return gpu is None or any(importlib.util.find_spec(plugin) for plugin in plugins)
+
+
+def _capability(gpu: int) -> int:
+    """The card's major compute capability, from NVIDIA's driver."""
+    capabilities = _ask_driver()
+    if capabilities and gpu < len(capabilities):
+        return capabilities[gpu]
+    if capabilities:
+        raise HarError(
+            f"there is no gpu:{gpu}. The last card is `--ctx gpu:{len(capabilities) - 1}`."
+        )
+    if capabilities is None and _card_is_fitted():
+        raise HarError(
+            "an NVIDIA card is fitted, but its driver is missing or not running. On Ubuntu, run "
+            f"`sudo ubuntu-drivers install` and restart; `nvidia-smi` then lists it. {_OR_CPU}"
+        )
+    raise HarError(
+        "no NVIDIA card was found. `nvidia-smi` should list one, CUDA_VISIBLE_DEVICES must not "
+        f"hide it, and a container needs `--gpus all`. {_OR_CPU}"
+    )
+
+
+def _ask_driver() -> list[int] | None:
+    """The major compute capability of each visible card, or None without a working driver."""
+    no_device, major_capability = 100, 75  # from cuda.h
+    try:
+        cuda = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    if status := cuda.cuInit(0):
+        return [] if status == no_device else None
+    count, device, major = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    cuda.cuDeviceGetCount(ctypes.byref(count))
+    capabilities = []
+    for ordinal in range(count.value):
+        cuda.cuDeviceGet(ctypes.byref(device), ordinal)
+        cuda.cuDeviceGetAttribute(ctypes.byref(major), major_capability, device)
+        capabilities.append(major.value)
+    return capabilities
+
+
+def _card_is_fitted() -> bool:
+    return any(vendor.read_text().strip() == "0x10de" for vendor in PCI_DEVICES.glob("*/vendor"))

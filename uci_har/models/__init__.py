@@ -1,0 +1,1 @@
+"""Gluon blocks, and the recipes and traced graphs that load without MXNet."""

@@ -1,0 +1,1 @@
+"""From recordings to windows: readers, resampling, filters and features."""

@@ -1,0 +1,34 @@
+"""Where the project writes, and how it never leaves half a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from uci_har.errors import HarError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("UCI_HAR_CACHE") or platformdirs.user_cache_dir("uci-har"))
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path`, in one step, once the block has succeeded."""
+    target = Path(path).expanduser().resolve()
+    scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
+    try:
+        if target.exists() and not target.is_file():
+            raise HarError(f"cannot write {path}: it is not a regular file. Give a file name.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("ab") as file:
+                os.fsync(file.fileno())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise HarError(f"cannot write {path}: {error.strerror or error}.") from error
