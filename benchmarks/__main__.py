@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uci_har.data import download, uci
 
-SUITES = ("reproduction",)
+SUITES = ("accuracy", "reproduction")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))

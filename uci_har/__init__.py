@@ -1,3 +1,44 @@
-"""Activity recognition from phone motion sensors."""
+"""Activity recognition from phone motion sensors. docs/python.md describes this interface."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from uci_har._mxnet import gluon as gluon
+    from uci_har.data.arrays import from_arrays as from_arrays
+    from uci_har.data.dataset import Dataset as Dataset
+    from uci_har.data.sources import load_data as load_data
+    from uci_har.engines.devices import select_engine as select_engine
+    from uci_har.errors import HarError as HarError
+    from uci_har.inference.model import Model as Model
+    from uci_har.inference.modelfile import load_model as load_model
+    from uci_har.inference.modelfile import save_model as save_model
+    from uci_har.training.train import evaluate as evaluate
+    from uci_har.training.train import train as train
+
+# Each name is imported on first use, so that `import uci_har` costs nothing.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "HarError": "errors",
+    "Model": "inference.model",
+    "evaluate": "training.train",
+    "from_arrays": "data.arrays",
+    "gluon": "_mxnet",
+    "load_data": "data.sources",
+    "load_model": "inference.modelfile",
+    "save_model": "inference.modelfile",
+    "select_engine": "engines.devices",
+    "train": "training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'uci_har' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"uci_har.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

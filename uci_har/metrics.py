@@ -1,9 +1,104 @@
-"""Scores, on plain arrays of class numbers."""
+"""Scores and smoothing, on plain arrays."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
+STAY = 0.95
+"""The chance that the next window has the same class. One symmetric value: transitions learned
+from UCI HAR's labels would only memorise the order in which everyone did the activities."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`accuracy` is per window and unsmoothed; `confusion` has the actual classes as rows."""
+
+    accuracy: float
+    confusion: list[list[int]]
+    precision: list[float]
+    recall: list[float]
+    f1: list[float]
+    roc_auc: float | None
+    per_person: dict[str, float]
+    smoothed_accuracy: float | None
+
+    @classmethod
+    def of(
+        cls,
+        actual: np.ndarray,
+        probabilities: np.ndarray,
+        subjects: np.ndarray | None = None,
+        recordings: np.ndarray | None = None,
+    ) -> Self:
+        """`actual` is (rows,) or (rows, steps), and negative where there is no label."""
+        predicted, labelled = probabilities.argmax(-1), actual >= 0
+        confusion = confusion_matrix(actual, predicted, probabilities.shape[-1])
+        hits, support, calls = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+        people = (
+            ()
+            if subjects is None
+            else np.unique(subjects[labelled.reshape(len(actual), -1).any(1)])
+        )
+        smoothed = None
+        if recordings is not None and actual.ndim == 1:
+            smoothed = accuracy(actual, smooth(probabilities, recordings).argmax(-1))
+        return cls(
+            accuracy(actual, predicted),
+            confusion.tolist(),
+            (hits / calls.clip(1)).tolist(),
+            (hits / support.clip(1)).tolist(),
+            (2 * hits / (support + calls).clip(1)).tolist(),
+            roc_auc(actual[labelled], probabilities[labelled]),
+            {str(p): accuracy(actual[subjects == p], predicted[subjects == p]) for p in people},
+            smoothed,
+        )
+
+
+def accuracy(actual: np.ndarray, predicted: np.ndarray) -> float:
+    return float((actual == predicted).sum() / max(1, (actual >= 0).sum()))
+
 
 def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """Counts with the actual classes as rows. Unlabelled (negative) entries are left out."""
     pairs = (actual.astype(np.int64) * classes + predicted)[actual >= 0]
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
+
+
+def log_loss(actual: np.ndarray, probabilities: np.ndarray) -> float:
+    of_actual = np.take_along_axis(probabilities, actual[..., None], -1)[actual >= 0]
+    return float(-np.log(of_actual.clip(1e-12)).mean())
+
+
+def roc_auc(actual: np.ndarray, probabilities: np.ndarray) -> float | None:
+    """Each class against the rest, averaged. scikit-learn's takes a second to import."""
+    areas = []
+    for label in np.unique(actual):
+        own, others = (
+            probabilities[actual == label, label],
+            np.sort(probabilities[actual != label, label]),
+        )
+        if len(others):
+            below, up_to = (np.searchsorted(others, own, side) for side in ("left", "right"))
+            areas.append((below + up_to).mean() / 2 / len(others))
+    return float(np.mean(areas)) if areas else None
+
+
+def smooth(probabilities: np.ndarray, recordings: np.ndarray) -> np.ndarray:
+    """Each window's probabilities given its whole recording: the forward-backward algorithm."""
+    evidence = probabilities.astype(np.float64).clip(1e-6)
+    switch = (1 - STAY) / (evidence.shape[1] - 1)
+
+    def priors(windows: np.ndarray) -> np.ndarray:
+        """What the windows before each one suggest about it."""
+        result = np.ones_like(windows)
+        for index in range(1, len(windows)):
+            belief = result[index - 1] * windows[index - 1]
+            result[index] = belief * ((STAY - switch) / belief.sum()) + switch
+        return result
+
+    cuts = [0, *(np.flatnonzero(recordings[1:] != recordings[:-1]) + 1), len(evidence)]
+    for start, end in pairwise(cuts):
+        windows = evidence[start:end]
+        windows *= priors(windows) * priors(windows[::-1])[::-1]
+    return evidence / evidence.sum(1, keepdims=True)

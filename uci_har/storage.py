@@ -20,8 +20,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
     try:
-        if target.exists() and not target.is_file():
-            raise HarError(f"cannot write {path}: it is not a regular file. Give a file name.")
+        check_writable(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
@@ -32,3 +31,14 @@ def replacing(path: str | Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise HarError(f"cannot write {path}: {error.strerror or error}.") from error
+
+
+def check_writable(*paths: str | Path | None) -> None:
+    """Refuse a bad destination before the work that would be lost, not after it."""
+    for path in filter(None, paths):
+        target = Path(path).expanduser().resolve()
+        if target.exists() and not target.is_file():
+            raise HarError(f"cannot write {path}: it is not a regular file. Give a file name.")
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise HarError(f"cannot write {path}: {folder} is not a folder that you can write to.")

@@ -1,9 +1,13 @@
 """The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
 
 import argparse
+import json
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from uci_har import __version__
+
+MODELS = "mlp, linear, towers, rnn, gru, lstm, attention or motionnet"
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -16,19 +20,104 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    reproduce = commands.add_parser("reproduce", help="the published run, beside its figures")
-    add = reproduce.add_argument
-    add("--data", help="a path, or `demo` (default: $UCI_HAR_DATA, data/, or the download)")
-    add("--ctx", default="cpu", help="cpu, gpu or gpu:N (default: cpu)")
-    add("--engine", default="auto", choices=["auto", "mxnet", "xla"])
-    add("--seed", type=_at_least(0), default=0, metavar="N", help="the first seed (default: 0)")
+    def command(name: str, summary: str, *groups: Callable[[Any], None]) -> Callable[..., Any]:
+        subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        for group in groups:
+            group(subparser)
+        return subparser.add_argument
+
+    add = command("reproduce", "the published run, beside its figures", _data, _device, _training)
     add("--seeds", type=_at_least(1), default=1, metavar="N", help="how many seeds to run")
-    add("--epochs", type=_at_least(1), metavar="N")
-    add("--json", action="store_true", help="print one JSON object")
+
+    add = command(
+        "train", "train a model, or go on from a saved one", _data, _device, _training, _recipe
+    )
+    add("model", metavar="MODEL", help=f"{MODELS}; or a saved model's file")
+    add("--out", metavar="FILE", help="save the model")
+
+    add = command("evaluate", "score a saved model", _data, _device)
+    add("model", metavar="FILE")
+
+    add = command("compare", "many runs, one table", _data, _device, _training, _recipe, _held_out)
+    add("models", nargs="+", metavar="MODEL", help=MODELS)
+    add("--seeds", type=_at_least(1), default=1, metavar="N", help="how many seeds to run")
+    add(
+        "--grid",
+        type=_alternatives,
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="try each value of a setting; needs --folds",
+    )
 
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["reproduce", *argv]
     return parser.parse_args(argv)
+
+
+def _data(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("data").add_argument
+    add(
+        "--data",
+        help="a path, demo, sine or breast-cancer (default: $UCI_HAR_DATA, data/, or the download)",
+    )
+    add("--label", metavar="COLUMN", help="a table's label column")
+    add("--subject", metavar="COLUMN", help="the column that says who each row is from")
+    add(
+        "--split-seed",
+        type=_at_least(0),
+        default=0,
+        metavar="N",
+        help="chooses the test rows of data that has none",
+    )
+
+
+def _device(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--ctx", default="cpu", help="cpu, gpu or gpu:N (default: cpu)")
+    add("--engine", default="auto", choices=["auto", "mxnet", "xla"])
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def _training(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seed", type=_at_least(0), default=0, metavar="N", help="the first seed (default: 0)")
+    add("--epochs", type=_at_least(1), metavar="N")
+
+
+def _recipe(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("settings").add_argument
+    add("--batch-size", type=_at_least(1), metavar="N")
+    add("--learning-rate", type=float, metavar="RATE")
+    add(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other setting",
+    )
+    add("--config", metavar="FILE", help="settings as JSON; flags override it")
+    add(
+        "--validate",
+        action="store_true",
+        help="hold out training people, keep the best epoch, stop early",
+    )
+
+
+def _held_out(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
+        "--folds",
+        type=_at_least(2),
+        metavar="N",
+        help="score on folds of the training people, not on the test set",
+    )
+    add(
+        "--leave-one-person-out",
+        action="store_true",
+        help="a final figure over everyone, test people included",
+    )
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -38,3 +127,19 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, values = _alternatives(text)
+    return name, values[0] if len(values) == 1 else values
+
+
+def _alternatives(text: str) -> tuple[str, list[Any]]:
+    """JSON values, or else bare words, between commas."""
+    name, _, values = text.partition("=")
+    if not values.strip():
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")
+    try:
+        return name, json.loads(f"[{values.lower()}]")
+    except ValueError:
+        return name, values.split(",")

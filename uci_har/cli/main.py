@@ -26,8 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         _discard_output()
         return 141
-    except (HarError, OSError) as error:
-        print(f"uci-har: {error}", file=sys.stderr)
+    except (HarError, OSError, MemoryError) as error:
+        cause = "out of memory. Try a smaller batch size or less data."
+        print(f"uci-har: {cause if isinstance(error, MemoryError) else error}", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:

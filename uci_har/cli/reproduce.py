@@ -1,62 +1,46 @@
 """`uci-har reproduce`: the published run, beside the published figures."""
 
-import json
 from argparse import Namespace
-from dataclasses import replace
 
 import numpy as np
 
-from uci_har.data.sources import load_data
+from uci_har.cli.options import dataset, seeds
+from uci_har.cli.output import Output, simulated
 from uci_har.engines.devices import select_engine
-from uci_har.inference.model import Epoch
 from uci_har.models.recipes import RECIPES
 from uci_har.training import published
-from uci_har.training.runs import run, run_seeds
+from uci_har.training.runs import Run, score
+from uci_har.training.sweep import Protocol
+from uci_har.training.train import train
 
 
 def main(options: Namespace) -> None:
     engine = select_engine(options.engine, options.ctx, "mxnet" if options.seeds == 1 else "xla")
-    recipe = replace(RECIPES["mlp"], epochs=options.epochs or RECIPES["mlp"].epochs)
-    data = load_data(options.data)
+    recipe = RECIPES["mlp"].with_settings(**({"epochs": options.epochs} if options.epochs else {}))
+    data, out = dataset(options, recipe.view), Output(options.json)
     comparable = published.comparable(recipe, data.fingerprint())
+    out.data(data)
+    out.say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
 
-    def say(text: str = "") -> None:
-        if not options.json:
-            print(text, flush=True)
-
-    def on_epoch(epoch: Epoch) -> None:
-        say(f"Epoch {epoch.number:2}  train accuracy {epoch.accuracy:.4f}")
-
-    say(f"Data: {data.name}, {len(data.train):,} training and {len(data.test):,} test rows")
-    say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
     if options.seeds == 1:
-        runs = [run(recipe, data, engine, options.seed, on_epoch)]
+        model = train(recipe, data, seed=options.seed, engine=engine, on_epoch=out.epoch)
+        runs = [Run.of(model, score(model, data.test, engine), engine)]
+        out.confusion(runs[0])
+        out.say(f"Test accuracy{simulated(data)}: {runs[0].scores.accuracy:.2%}")
+        low, high = published.USUAL_RANGE
+        context = f"Nine seeds in ten land between {low:.0%} and {high:.0%}."
     else:
-        runs = list(
-            run_seeds(recipe, data, engine, range(options.seed, options.seed + options.seeds))
-        )
-    if options.json:
-        about = {"data": data.name, "simulated": data.simulated}
-        about["published_accuracy"] = published.ACCURACY if comparable else None
-        print(json.dumps(about | {"runs": [run.to_dict() for run in runs]}))
-        return
+        from uci_har.cli.compare import with_progress
 
-    scores = np.array([run.accuracy for run in runs])
-    simulated = " on simulated data" if data.simulated else ""
-    if len(runs) == 1:
-        import pandas as pd
-
-        names = data.schema.classes
-        say(f"\n{pd.DataFrame(runs[0].confusion, names, names).to_string()}\n")
-        say(f"Test accuracy{simulated}: {scores[0]:.2%}")
-    else:
-        say(
-            f"Test accuracy{simulated} over {len(runs)} seeds: mean {scores.mean():.2%}, standard "
-            f"deviation {100 * scores.std(ddof=1):.2f}, "
+        protocol = Protocol({recipe.view: data}, engine=engine.name, ctx=options.ctx)
+        runs = with_progress(protocol, protocol.tasks([recipe], seeds(options), {}))
+        scores = np.array([run.scores.accuracy for run in runs])
+        out.say(
+            f"Test accuracy{simulated(data)} over {len(runs)} seeds: mean {scores.mean():.2%}, "
+            f"standard deviation {100 * scores.std(ddof=1):.2f}, "
             f"range {scores.min():.2%} to {scores.max():.2%}"
         )
+        context = f"{(scores < published.ACCURACY).sum()} of the {len(runs)} runs fall below it."
     if comparable:
-        low, high = published.USUAL_RANGE
-        spread = f"Nine seeds in ten land between {low:.0%} and {high:.0%}."
-        place = f"{(scores < published.ACCURACY).sum()} of the {len(runs)} runs fall below it."
-        say(f"Published:     {published.ACCURACY:.2%}. {spread if len(runs) == 1 else place}")
+        out.say(f"Published: {published.ACCURACY:.2%}. {context}")
+    out.runs(runs, data, published_accuracy=published.ACCURACY if comparable else None)

@@ -4,9 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.data.dataset import Dataset, Samples, Schema
-from uci_har.data.uci import ACTIVITIES
-from uci_har.sensors.features import FEATURES, RATE, SIGNALS, STEP, WINDOW, mean_std_features
+from uci_har.data.dataset import OFFICIAL, Dataset, Samples
+from uci_har.data.uci import ACTIVITIES, phone_schema
+from uci_har.sensors.features import (
+    FEATURES,
+    MOTION,
+    RATE,
+    SIGNALS,
+    STEP,
+    WINDOW,
+    mean_std_features,
+)
 
 PEOPLE, TEST_PEOPLE = 20, 5
 WINDOWS_PER_ACTIVITY = 48
@@ -30,20 +38,21 @@ MANNERS = (  # in the order of ACTIVITIES
 
 
 def load(view: str) -> Dataset:
-    """The nine signals, or else the 66 features, each mapped onto [-1, 1] by the training rows."""
+    """The signals, or else the 66 features, each mapped onto [-1, 1] by the training rows."""
     rng = np.random.default_rng(0)
     signals = np.concatenate([_person(rng) for _ in range(PEOPLE)])
     per_person = len(ACTIVITIES) * WINDOWS_PER_ACTIVITY
     y = np.tile(np.arange(per_person, dtype=np.int32) // WINDOWS_PER_ACTIVITY, PEOPLE)
     subjects = np.repeat(np.arange(1, PEOPLE + 1), per_person)
     cut = (PEOPLE - TEST_PEOPLE) * per_person
-    if view == "signals":
-        x, schema = signals[:, :-1], Schema("motion", (WINDOW, len(SIGNALS)), SIGNALS, ACTIVITIES)
+    if view in ("signals", "motion"):
+        columns = SIGNALS if view == "signals" else MOTION
+        x, schema = signals[:, :-1, -len(columns) :], phone_schema(columns, ACTIVITIES)
     else:
-        x, schema = mean_std_features(signals), Schema("features", (66,), FEATURES, ACTIVITIES)
+        x, schema = mean_std_features(signals), phone_schema(FEATURES, ACTIVITIES, sensors=())
         x = 2 * (x - x[:cut].min(0)) / np.ptp(x[:cut], axis=0) - 1
-    rows = Samples(np.ascontiguousarray(x, np.float32), y, subjects)
-    return Dataset("demo (simulated)", schema, rows[:cut], rows[cut:], simulated=True)
+    rows = Samples(np.ascontiguousarray(x, np.float32), y, subjects, subjects)
+    return Dataset("demo (simulated)", schema, rows[:cut], rows[cut:], OFFICIAL, simulated=True)
 
 
 def _person(rng: np.random.Generator) -> np.ndarray:

@@ -3,19 +3,65 @@
 import os
 from pathlib import Path
 
-from uci_har.data import demo, download, uci
+from uci_har.data import arrays, demo, download, uci
 from uci_har.data.dataset import Dataset
+from uci_har.data.sine import Sine
 from uci_har.errors import HarError
+from uci_har.settings import read_settings
+
+VIEWS = ("mean-std", "features", "signals", "motion")
+"""How phone data is presented: as 66 features, all 561, nine signals, or the two raw sensors."""
 
 
-def load_data(source: str | Path | None = None, view: str = "mean-std") -> Dataset:
-    """Load a path or a built-in name; by default `$UCI_HAR_DATA`, `data/`, or the download."""
+def load_data(
+    source: str | Path | None = None,
+    view: str = "motion",
+    *,
+    label: str | None = None,
+    subject: str | None = None,
+    split_seed: int = 0,
+) -> Dataset:
+    """Load a path or a built-in name; by default `$UCI_HAR_DATA`, `data/`, or the download.
+
+    Args:
+        view: one of `VIEWS`. Each recipe names the one that it takes.
+        label, subject: the names of those columns in a table.
+        split_seed: chooses the test rows, where the data comes without a test set.
+    """
+    if view not in VIEWS:
+        raise HarError(f"unknown view {view!r}. Choose from {', '.join(VIEWS)}.")
     source = source or os.environ.get("UCI_HAR_DATA") or download.find_or_download()
     if source == "demo":
         return demo.load(view)
+    if source == "sine":
+        return Sine().dataset(split_seed)
+    if source == "breast-cancer":
+        return arrays.load_breast_cancer(split_seed)
+
     path = Path(source).expanduser()
     if not path.exists():
-        raise HarError(f"{path} does not exist. Give `--data` a path, or `demo`.")
+        raise HarError(
+            f"{path} does not exist. `--data` takes a path, demo, sine or breast-cancer."
+        )
+    if path.suffix.lower() == ".npz":
+        return arrays.load_npz(path, split_seed)
+    if path.suffix.lower() == ".json":
+        return Sine.with_settings(read_settings(path)).dataset(split_seed)
     if found := uci.locate(path):
         return uci.load(found, view)
+    if files := _tables(path):
+        from uci_har.data import tables
+
+        return tables.load(files, view, label, subject, split_seed)
     raise HarError(f"{path} is not UCI HAR's folder, its parent or an intact zip of it.")
+
+
+def _tables(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [] if path.suffix.lower() == ".zip" else [path]
+    inside = {file.name.lower(): file for file in path.iterdir()}
+    return (
+        [inside["train.csv"], inside["test.csv"]]
+        if {"train.csv", "test.csv"} <= set(inside)
+        else []
+    )

@@ -5,15 +5,16 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from uci_har.data.cache import cached
-from uci_har.data.dataset import Dataset, Samples, Schema
+from uci_har.data.dataset import OFFICIAL, Dataset, Samples, Schema, distinct
 from uci_har.data.textfiles import File, numbered_lines, read_numbers
 from uci_har.errors import HarError
-from uci_har.sensors.features import FEATURES, SIGNALS, WINDOW
+from uci_har.sensors.features import FEATURES, MOTION, SENSORS, SIGNALS, WINDOW
 
 ACTIVITIES = ("WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "SITTING", "STANDING", "LAYING")
 SPLITS = ("train", "test")
@@ -36,18 +37,27 @@ def locate(path: Path) -> Path | None:
 
 
 def load(source: Path, view: str) -> Dataset:
-    """One view of the data set at a `locate`d source: "mean-std", "features" or "signals"."""
-    if view == "signals":
-        arrays = _parsed(source, view, _read_signals)
-        schema = Schema("motion", (WINDOW, len(SIGNALS)), SIGNALS, ACTIVITIES)
+    """One view of the data set at a `locate`d source."""
+    if view in ("signals", "motion"):
+        columns = SIGNALS if view == "signals" else MOTION
+        arrays = _parsed(source, view, partial(_read_signals, columns))
         x = {split: arrays[f"x_{split}"] for split in SPLITS}
     else:
         arrays = _parsed(source, view, _read_mean_std if view == "mean-std" else _read_features)
         columns = tuple(arrays["columns"].tolist())
-        schema = Schema("features", (len(columns),), columns, ACTIVITIES)
         x = {split: arrays[f"x_{split}"].T for split in SPLITS}  # a view, not a copy
-    train, test = (Samples(x[s], arrays[f"y_{s}"], arrays[f"subject_{s}"]) for s in SPLITS)
-    return Dataset(f"UCI HAR ({source})", schema, train, test)
+    # Each person's rows are in time order, so a person is also a recording.
+    train, test = (Samples(x[s], arrays[f"y_{s}"], *[arrays[f"subject_{s}"]] * 2) for s in SPLITS)
+    return Dataset(f"UCI HAR ({source})", phone_schema(columns, ACTIVITIES), train, test, OFFICIAL)
+
+
+def phone_schema(
+    columns: tuple[str, ...], classes: tuple[str, ...], sensors: tuple[str, ...] = SENSORS
+) -> Schema:
+    if columns in (SIGNALS, MOTION):
+        return Schema("motion", (WINDOW, len(columns)), columns, classes, sensors=sensors)
+    sensors = sensors if columns == FEATURES else ()  # the other 495 cannot be recomputed
+    return Schema("features", (len(columns),), columns, classes, sensors=sensors)
 
 
 def load_features(source: Path, split: str) -> np.ndarray:
@@ -85,7 +95,7 @@ def _read_features(root: File, split: str, rows: int) -> dict[str, np.ndarray]:
     if missing := [name for name in FEATURES if name not in names]:
         raise HarError(f"{root / 'features.txt'} does not list the feature {missing[0]}.")
     table = _read_rows(root, split, f"X_{split}.txt", len(names), rows)
-    return {"columns": np.array(names), f"x_{split}": table.T}
+    return {"columns": np.array(distinct(names)), f"x_{split}": table.T}
 
 
 def _read_mean_std(root: File, split: str, rows: int) -> dict[str, np.ndarray]:
@@ -97,8 +107,10 @@ def _read_mean_std(root: File, split: str, rows: int) -> dict[str, np.ndarray]:
     }
 
 
-def _read_signals(root: File, split: str, rows: int) -> dict[str, np.ndarray]:
-    names = (f"Inertial Signals/{signal}_{split}.txt" for signal in SIGNALS)
+def _read_signals(
+    signals: tuple[str, ...], root: File, split: str, rows: int
+) -> dict[str, np.ndarray]:
+    names = (f"Inertial Signals/{signal}_{split}.txt" for signal in signals)
     return {f"x_{split}": np.stack([_read_rows(root, split, n, WINDOW, rows) for n in names], -1)}
 
 

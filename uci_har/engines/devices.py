@@ -2,11 +2,13 @@
 
 import ctypes
 import importlib.util
+import logging
 import re
 import sys
 from pathlib import Path
 
 from uci_har.engines.engine import Engine
+from uci_har.engines.graph import Graph
 from uci_har.errors import HarError
 
 ENGINES = ("auto", "mxnet", "xla")
@@ -15,9 +17,15 @@ MXNET_CAPABILITIES = range(5, 9)
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 _OR_CPU = "To run on the processor instead, use `--ctx cpu`."
 
+log = logging.getLogger(__name__)
 
-def select_engine(engine: str = "auto", ctx: str = "cpu", prefer: str = "xla") -> Engine:
-    """The engine to run on `ctx`. With "auto", it is `prefer` wherever that one can run."""
+
+def select_engine(
+    engine: str | Engine = "auto", ctx: str = "cpu", prefer: str = "xla", graph: Graph | None = None
+) -> Engine:
+    """The engine to run on `ctx`. With "auto", it is `prefer` if that one can run `graph` there."""
+    if not isinstance(engine, str):
+        return engine
     if engine not in ENGINES:
         raise HarError(f"unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
     if not (match := re.fullmatch(r"cpu|gpu(?::(\d+))?", ctx.lower())):
@@ -25,6 +33,9 @@ def select_engine(engine: str = "auto", ctx: str = "cpu", prefer: str = "xla") -
     gpu = None if match[0] == "cpu" else int(match[1] or 0)
     capability = None if gpu is None else _capability(gpu)
 
+    if engine == "auto" and graph and (lacking := _lacking(graph)):
+        log.info("The XLA engine lacks the operator %s, so MXNet runs this network.", lacking)
+        engine = "mxnet"
     if engine == "mxnet" or (engine == "auto" and (prefer == "mxnet" or not _has_jax_for(gpu))):
         try:
             return _mxnet(gpu, capability)
@@ -32,6 +43,12 @@ def select_engine(engine: str = "auto", ctx: str = "cpu", prefer: str = "xla") -
             if engine == "mxnet":
                 raise
     return _xla(gpu)
+
+
+def _lacking(graph: Graph) -> str:
+    from uci_har.engines.xla.operators import OPERATORS
+
+    return ", ".join(sorted({node.op for node in graph.nodes.values()} - {"null", *OPERATORS}))
 
 
 def _mxnet(gpu: int | None, capability: int | None) -> Engine:
@@ -56,7 +73,7 @@ def _xla(gpu: int | None) -> Engine:
             "the card and its driver are there, but the `gpu` extra is not installed. In the "
             f'checkout, run `{sys.executable} -m pip install ".[gpu]"`. {_OR_CPU}'
         )
-    from uci_har.engines.xla_engine import XLAEngine
+    from uci_har.engines.xla.engine import XLAEngine
 
     try:
         return XLAEngine(gpu)

@@ -1,6 +1,8 @@
 """What an engine does: run epochs of given batches, and run a graph forward."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,7 +11,8 @@ import numpy as np
 from uci_har.engines.graph import Arrays, Graph
 
 ADAM_BETAS = (0.9, 0.999)
-ADAM_EPSILON = 1e-8
+BATCH_VALUES = 1 << 16
+"""About how many input values make a batch whose activations stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -17,13 +20,14 @@ class Optimizer:
     """One of two update rules, for a weight `w` with gradient `g`:
 
     sgd:   m = momentum * m - rate * (g + weight_decay * w);  w += m
-    adam:  w -= rate * (correction * m / (√v + ε) + weight_decay * w),
+    adam:  w -= rate * (correction * m / (√v + epsilon) + weight_decay * w),
            where m and v are running means of g and g², and `correction` undoes their zero start
     """
 
     rule: str
     momentum: float = 0.0
     weight_decay: float = 0.0
+    epsilon: float = 1e-8
 
 
 class Plan(NamedTuple):
@@ -48,11 +52,35 @@ class Trainer(Protocol):
 class Engine(Protocol):
     name: str
     device: str
+    versions: dict[str, str]
+    threads: int
+    """How many threads can use it at once with profit."""
+    together: int
+    """How many runs it does well to train as one program."""
 
     def trainer(
         self, graph: Graph, optimizer: Optimizer, rows: Arrays, weights: Sequence[Arrays]
     ) -> Trainer:
         """`graph` has the outputs `loss` and `accuracy`; `rows` holds its `data` and `label`."""
 
-    def forward(self, graph: Graph, weights: Arrays, data: np.ndarray) -> Arrays:
-        """Every output of `graph` for one batch."""
+    def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
+        """A function from one batch to every output of `graph`."""
+
+
+def forward(engine: Engine, graph: Graph, weights: Arrays, x: np.ndarray) -> Arrays:
+    """The outputs for any number of rows, in batches of a few sizes so that programs are reused."""
+    predict = engine.predictor(graph, weights)
+    values = BATCH_VALUES if engine.device == "cpu" else 32 * BATCH_VALUES
+    largest = min(4096, 1 << (values // math.prod(x.shape[1:])).bit_length())
+    size = largest if len(x) > 32 else min(largest, 32)
+
+    def one_batch(start: int) -> Arrays:
+        rows = x[start : start + size]
+        padding = np.zeros((size - len(rows), *x.shape[1:]), x.dtype)
+        outputs = predict(np.concatenate([rows, padding]) if len(padding) else rows)
+        return {name: output[: len(rows)] for name, output in outputs.items()}
+
+    batches = [one_batch(0)]  # alone, because it may compile
+    with ThreadPoolExecutor(engine.threads) as pool:
+        batches += pool.map(one_batch, range(size, len(x), size))
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in graph.outputs}

@@ -1,14 +1,14 @@
 """The reference engine: MXNet's own executor and update operators."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from uci_har._mxnet import mx
-from uci_har.engines.engine import ADAM_BETAS, ADAM_EPSILON, Optimizer, Plan
-from uci_har.engines.graph import Arrays, Graph
+from uci_har.engines.engine import ADAM_BETAS, Optimizer, Plan
+from uci_har.engines.graph import Arrays, Graph, Shape
 
 
 def built_with_cuda() -> bool:
@@ -17,9 +17,12 @@ def built_with_cuda() -> bool:
 
 class MXNetEngine:
     name = "mxnet"
+    threads = 1  # it runs its own
+    together = 1
 
     def __init__(self, gpu: int | None = None) -> None:
         self.device = "cpu" if gpu is None else f"gpu:{gpu}"
+        self.versions = {"mxnet": mx.__version__}
         self._ctx = mx.cpu() if gpu is None else mx.gpu(gpu)
 
     def trainer(
@@ -28,10 +31,18 @@ class MXNetEngine:
         placed = _place(rows, self._ctx)
         return _Trainer([_Run(graph, optimizer, placed, start, self._ctx) for start in weights])
 
-    def forward(self, graph: Graph, weights: Arrays, data: np.ndarray) -> Arrays:
-        values = {name: weights[name] for name in graph.parameters} | {"data": data}
-        outputs = _bind(graph, _place(values, self._ctx), self._ctx).forward(is_train=False)
-        return {name: out.asnumpy() for name, out in zip(graph.outputs, outputs, strict=True)}
+    def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
+        placed = _place({name: weights[name] for name in graph.parameters}, self._ctx)
+
+        @cache
+        def executor(shape: Shape) -> Any:
+            return _bind(graph, placed | {"data": mx.nd.empty(shape, self._ctx)}, self._ctx)
+
+        def predict(batch: np.ndarray) -> Arrays:
+            outputs = executor(batch.shape).forward(is_train=False, data=batch)
+            return {name: out.asnumpy() for name, out in zip(graph.outputs, outputs, strict=True)}
+
+        return predict
 
 
 class _Trainer:
@@ -91,7 +102,7 @@ class _Run:
         else:
             mx.nd.contrib.adamw_update(
                 *state, self._square, self._one, eta=rate, lr=correction, wd=decay,
-                beta1=ADAM_BETAS[0], beta2=ADAM_BETAS[1], epsilon=ADAM_EPSILON, out=weights,
+                beta1=ADAM_BETAS[0], beta2=ADAM_BETAS[1], epsilon=optimizer.epsilon, out=weights,
             )  # fmt: skip
 
 

@@ -2,22 +2,22 @@
 
 import json
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 from uci_har._mxnet import mx
-from uci_har.engines.graph import Graph, Node, Parameter, Shape
+from uci_har.engines.graph import VARIABLE, Graph, Node, Parameter, Shape
 from uci_har.errors import HarError
 
 
-def trace(build: Callable[[], Any], shape: Shape) -> Graph:
+def trace(build: Callable[[], Any], shape: Shape, logits: Shape | None = None) -> Graph:
     """Trace the HybridBlock that `build` returns, for inputs of `shape` (without the batch).
 
     The block's `inputs` and `outputs` attributes name its arguments and results. Without them,
-    it takes `data` and returns `logits`.
+    it takes `data` and returns `logits`, whose rows are checked against that shape if one is given.
     """
     with mx.name.NameManager():  # or names would depend on what was traced before
         block = build()
-        block.hybridize(False)  # a hybridized block would try to run its cached graph
         results = block(*map(mx.sym.var, getattr(block, "inputs", ["data"])))
     symbol = mx.sym.Group(list(results) if isinstance(results, list | tuple) else [results])
     traced = json.loads(symbol.tojson())
@@ -28,7 +28,9 @@ def trace(build: Callable[[], Any], shape: Shape) -> Graph:
         name = node["name"]
         if node["op"] != "null":  # operators' names repeat when a block is called twice
             name = f"{type(block).__name__.lower()}{position}_{node['op'].strip('_').lower()}"
-        attrs = {k: v for k, v in node.get("attrs", {}).items() if not k.startswith("__")}
+        attrs = {
+            k: v for k, v in node.get("attrs", {}).items() if k[:2] != "__" or k == "__shape__"
+        }
         nodes[name] = Node(node["op"], attrs, tuple((names[i], k) for i, k, _ in node["inputs"]))
         names.append(name)
     heads = [(names[i], k) for i, k, _ in traced["heads"]]
@@ -40,8 +42,13 @@ def trace(build: Callable[[], Any], shape: Shape) -> Graph:
         if node.op == "Dropout":
             feeding = Graph(nodes, {"data": node.inputs[0]}, {}).only("data")
             node.attrs["__mask__"] = str(_mask_shape(feeding, node, shape, known))
-    if len(known) < len(parameters):
-        known = _infer(Graph(nodes, outputs, {}), (1, *shape), known)
+    if logits or len(known) < len(parameters):
+        known = _infer(Graph(nodes, outputs, {}), (2, *shape), known)
+    if logits and known["logits"] != (2, *logits):
+        raise HarError(
+            f"the network gives rows of shape {known['logits'][1:]}; the labels need {logits}."
+        )
+    nodes = {name: VARIABLE if node.op == "null" else node for name, node in nodes.items()}
     return Graph(nodes, outputs, {k: _parameter(p, known[k]) for k, p in parameters.items()})
 
 
@@ -50,7 +57,8 @@ def _infer(graph: Graph, batch_shape: Shape, known: dict[str, Shape]) -> dict[st
     symbol = mx.sym.load_json(graph.symbol_json())
     given = {name: shape for name, shape in known.items() if name in graph.nodes}
     try:
-        arguments, outputs, states = symbol.infer_shape(data=batch_shape, **given)
+        with redirect_stdout(None):  # MXNet prints before it raises
+            arguments, outputs, states = symbol.infer_shape(data=batch_shape, **given)
     except mx.MXNetError as error:
         cause = str(error).strip().splitlines()[-1]
         raise HarError(

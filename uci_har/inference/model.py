@@ -1,30 +1,64 @@
 """A trained model: its graph and weights, what it takes, and where it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from uci_har.data.dataset import Schema
-from uci_har.engines.engine import Engine
+from uci_har.engines.devices import select_engine
+from uci_har.engines.engine import Engine, forward
 from uci_har.engines.graph import Arrays, Graph
 from uci_har.models.recipes import Recipe
 
 
 class Epoch(NamedTuple):
+    """Training figures are means over the epoch's batches, each scored before its own update."""
+
     number: int
     loss: float
     accuracy: float
+    validation_loss: float | None = None
+    validation_accuracy: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """Scaling is part of the graph, so every method takes rows as they are in the data.
+
+    Attributes:
+        provenance: plain values that say how the model was made: seed, data, engine, versions.
+        summary: arrays that sum the training data up.
+    """
+
     graph: Graph
     weights: Arrays
     schema: Schema
     recipe: Recipe
-    history: tuple[Epoch, ...]
-    provenance: dict[str, Any]
+    history: tuple[Epoch, ...] = ()
+    provenance: dict[str, Any] = field(default_factory=dict)
+    summary: Arrays = field(default_factory=dict)
 
-    def probabilities(self, x: np.ndarray, engine: Engine) -> np.ndarray:
-        return engine.forward(self.graph.only("probabilities"), self.weights, x)["probabilities"]
+    def __repr__(self) -> str:
+        return f"<Model {self.recipe.name}: {self.schema.shape} to {', '.join(self.classes)}>"
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.classes
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(self.weights[name].size for name in self.graph.trainable)
+
+    def predict(self, x: np.ndarray, engine: str | Engine = "auto") -> np.ndarray:
+        """The class name of each row, or of each step."""
+        return np.array(self.classes)[self.probabilities(x, engine).argmax(-1)]
+
+    def probabilities(self, x: np.ndarray, engine: str | Engine = "auto") -> np.ndarray:
+        """(rows, classes), or (rows, steps, classes) with a label per step."""
+        return self.outputs(x, "probabilities", engine=engine)["probabilities"]
+
+    def outputs(self, x: np.ndarray, *names: str, engine: str | Engine = "auto") -> Arrays:
+        """Any of `graph.outputs`, such as "logits" or "attention"."""
+        engine = select_engine(engine, graph=self.graph)
+        return forward(engine, self.graph.only(*names), self.weights, self.schema.checked(x))

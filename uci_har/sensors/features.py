@@ -10,6 +10,10 @@ SIGNALS = tuple(
     f"{name}_{axis}" for name in ("body_acc", "body_gyro", "total_acc") for axis in "xyz"
 )
 
+MOTION = SIGNALS[3:]
+"""The six signals that a phone measures directly."""
+SENSORS = ("acceleration", "gravity", "gyroscope")
+
 _TRIAXIAL = ("tBodyAcc", "tGravityAcc", "tBodyAccJerk", "tBodyGyro", "tBodyGyroJerk")
 _SERIES = (
     *_TRIAXIAL,

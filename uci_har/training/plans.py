@@ -4,22 +4,35 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from uci_har.data.dataset import Schema
 from uci_har.engines.engine import ADAM_BETAS, Plan
 from uci_har.engines.graph import Graph
 from uci_har.models.recipes import Recipe
+from uci_har.training.noise import draw_noise
+
+WARM_UP = 0.2
+"""The share of a one-cycle schedule in which the rate rises. It then falls to zero."""
 
 
 def epoch_plans(
-    recipe: Recipe, graph: Graph, rows: np.ndarray, rng: np.random.Generator
+    recipe: Recipe,
+    schema: Schema,
+    graph: Graph,
+    rows: np.ndarray,
+    epochs: int,
+    rng: np.random.Generator,
 ) -> Iterator[Plan]:
     batches = batched(rng.permutation(rows), recipe.batch_size)
-    count = 1 + np.arange(recipe.epochs * len(batches)).reshape(recipe.epochs, -1)
-    rates = np.full(count.shape, recipe.learning_rate, np.float32)
-    corrections = np.sqrt(1 - ADAM_BETAS[1] ** count) / (1 - ADAM_BETAS[0] ** count)
-    for epoch in range(recipe.epochs):
+    for epoch in range(epochs):
         if epoch and recipe.reshuffle:
             batches = batched(rng.permutation(rows), recipe.batch_size)
-        yield Plan(batches, rates[epoch], corrections[epoch].astype(np.float32), {})
+        step = epoch * len(batches) + np.arange(1, len(batches) + 1)
+        rates = np.full(len(step), recipe.learning_rate, np.float32)
+        if recipe.schedule == "one-cycle":
+            rates *= np.interp((step - 0.5) / (epochs * len(step)), [0, WARM_UP, 1], [0, 1, 0])
+        corrections = np.sqrt(1 - ADAM_BETAS[1] ** step) / (1 - ADAM_BETAS[0] ** step)
+        noise = draw_noise(recipe, schema, graph, len(step), rng)
+        yield Plan(batches, rates, corrections.astype(np.float32), noise)
 
 
 def batched(rows: np.ndarray, size: int) -> np.ndarray:

@@ -1,20 +1,19 @@
-"""One run: fit on the training rows, then score the test rows once."""
+"""The record of one run, and the protocol that every run follows."""
 
-import os
-import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
-from uci_har.data.dataset import Dataset
+from uci_har.data.dataset import Dataset, Samples
+from uci_har.data.splits import hold_out
 from uci_har.engines.engine import Engine
-from uci_har.inference.model import Epoch
-from uci_har.metrics import confusion_matrix
-from uci_har.models.recipes import Recipe
-from uci_har.training.fit import fit
+from uci_har.inference.model import Model
+from uci_har.metrics import Scores
+from uci_har.training.fit import Job
+
+VALIDATION_PARTS = 5
+"""Validation takes one part in this many of the training rows."""
 
 
 @dataclass(frozen=True)
@@ -24,42 +23,57 @@ class Run:
     device: str
     seed: int
     fold: int | None
-    train_accuracy: list[float]
-    accuracy: float
-    confusion: list[list[int]]
+    classes: list[str]
+    parameters: int
     fit_seconds: float
+    train_loss: list[float]
+    train_accuracy: list[float]
+    validation_accuracy: list[float]
+    scores: Scores
+
+    @classmethod
+    def of(
+        cls, model: Model, scores: Scores, engine: Engine, name: str = "", fold: int | None = None
+    ) -> Self:
+        return cls(
+            name or model.recipe.name,
+            engine.name,
+            engine.device,
+            model.provenance["seed"],
+            fold,
+            list(model.classes),
+            model.parameter_count,
+            model.provenance["fit_seconds"],
+            [epoch.loss for epoch in model.history],
+            [epoch.accuracy for epoch in model.history],
+            [a for epoch in model.history if (a := epoch.validation_accuracy) is not None],
+            scores,
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self)
+        """One flat object, as `--json` prints it."""
+        plain = asdict(self)
+        scores = plain.pop("scores")
+        return plain | scores
+
+    @classmethod
+    def from_dict(cls, plain: dict[str, Any]) -> Self:
+        own = dict(plain)
+        scores = Scores(**{field.name: own.pop(field.name) for field in fields(Scores)})
+        return cls(**own, scores=scores)
 
 
-def run(
-    recipe: Recipe,
-    data: Dataset,
-    engine: Engine,
-    seed: int,
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
-) -> Run:
-    started = time.perf_counter()
-    model = fit(recipe, data.schema, data.train, engine, seed, on_epoch)
-    seconds = time.perf_counter() - started
-    predicted = model.probabilities(data.test.x, engine).argmax(-1)
-    confusion = confusion_matrix(data.test.y, predicted, len(data.schema.classes))
-    accuracy = float(np.trace(confusion) / confusion.sum())
-    curve = [epoch.accuracy for epoch in model.history]
-    return Run(
-        recipe.name,
-        engine.name,
-        engine.device,
-        seed,
-        None,
-        curve,
-        accuracy,
-        confusion.tolist(),
-        seconds,
-    )
+def job_for(data: Dataset, seed: int, validate: bool, rows: np.ndarray | None = None) -> Job:
+    """Train on `rows` of the training set, less those that validation takes."""
+    every = np.arange(len(data.train))
+    if rows is None and data.validation is not None:
+        return Job(seed, np.setdiff1d(every, data.validation), data.validation)
+    rows = every if rows is None else rows
+    if not validate:
+        return Job(seed, rows)
+    kept, held, _ = hold_out(data.train[rows], VALIDATION_PARTS, seed)
+    return Job(seed, rows[kept], rows[held])
 
 
-def run_seeds(recipe: Recipe, data: Dataset, engine: Engine, seeds: Iterable[int]) -> Iterator[Run]:
-    with ThreadPoolExecutor(os.cpu_count() if engine.name == "xla" else 1) as pool:
-        yield from pool.map(lambda seed: run(recipe, data, engine, seed), seeds)
+def score(model: Model, rows: Samples, engine: Engine) -> Scores:
+    return Scores.of(rows.y, model.probabilities(rows.x, engine), rows.subjects, rows.recordings)

@@ -1,21 +1,24 @@
-"""The compiled engine: the same graph through JAX, a whole epoch per call."""
+"""A graph through JAX, a whole epoch per compiled call."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from uci_har.engines.engine import ADAM_BETAS, ADAM_EPSILON, Optimizer, Plan
+from uci_har.engines.engine import ADAM_BETAS, Optimizer, Plan
 from uci_har.engines.graph import Arrays, Graph
-from uci_har.engines.operators import evaluate
+from uci_har.engines.xla.operators import evaluate
 from uci_har.storage import cache_folder
 
 Tensors = dict[str, jax.Array]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class XLAEngine:
@@ -27,6 +30,8 @@ class XLAEngine:
             jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
         self.device = "cpu" if gpu is None else f"gpu:{gpu}"
+        self.versions = {"jax": jax.__version__}
+        self.threads, self.together = (cores(), 1) if gpu is None else (1, 128)
         self._device = jax.devices("cpu")[0] if gpu is None else jax.devices("gpu")[gpu]
 
     def trainer(
@@ -34,9 +39,9 @@ class XLAEngine:
     ) -> "_Trainer":
         return _Trainer(graph, optimizer, rows, weights, self._device)
 
-    def forward(self, graph: Graph, weights: Arrays, data: np.ndarray) -> Arrays:
-        values = {name: weights[name] for name in graph.parameters} | {"data": data}
-        return jax.device_get(_forward(graph, jax.device_put(values, self._device)))
+    def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
+        placed = jax.device_put({name: weights[name] for name in graph.parameters}, self._device)
+        return lambda batch: jax.device_get(_forward(graph, placed | {"data": batch}))
 
 
 class _State(NamedTuple):
@@ -60,12 +65,20 @@ class _Trainer:
         self._rows = len(rows["data"])
 
     def epochs(self, plans: Iterable[Sequence[Plan]]) -> Iterator[np.ndarray]:
-        # Pairing keeps the next epoch queued while this one is read, so the device never waits.
-        for current, _ in pairwise(chain(self._queue(plans), [()])):
-            self._state, scores = current
-            yield np.asarray(scores)
+        # The next epoch is queued while this one is read, so the device never waits.
+        queued = self._queue(plans)
+        try:
+            current = next(queued, None)
+            while current:
+                following = next(queued, None)
+                (self._state, scores), current = current, following
+                yield np.asarray(scores)
+        except jax.errors.JaxRuntimeError as error:
+            if "RESOURCE_EXHAUSTED" in str(error):
+                raise MemoryError from error
+            raise
 
-    def _queue(self, plans: Iterable[Sequence[Plan]]) -> Iterator[Any]:
+    def _queue(self, plans: Iterable[Sequence[Plan]]) -> Iterator[tuple[_State, jax.Array]]:
         state = self._state
         for epoch in plans:
             # Plans are padded to the length of the whole pool, so every fold reuses one program.
@@ -138,6 +151,6 @@ def _update(
         else:
             mean[name] += (1 - ADAM_BETAS[0]) * (gradient - mean[name])
             square[name] += (1 - ADAM_BETAS[1]) * (gradient**2 - square[name])
-            direction = correction * mean[name] / (jnp.sqrt(square[name]) + ADAM_EPSILON)
+            direction = correction * mean[name] / (jnp.sqrt(square[name]) + optimizer.epsilon)
             trained[name] -= rate * (direction + decay)
     return _State(trained, state.fixed, mean, square)

@@ -1,0 +1,78 @@
+"""Results as text, or as one JSON object."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uci_har.data.dataset import OFFICIAL, Dataset
+from uci_har.inference.model import Epoch
+from uci_har.training.runs import Run
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: bool
+
+    def say(self, text: str = "") -> None:
+        if not self.as_json:
+            print(text, flush=True)
+
+    def data(self, data: Dataset) -> None:
+        split = "" if data.split == OFFICIAL else f", split {data.split}"
+        sizes = f"{len(data.train):,} training and {len(data.test):,} test rows"
+        self.say(f"Data: {data.name}, {sizes}{split}")
+
+    def epoch(self, epoch: Epoch) -> None:
+        held = epoch.validation_accuracy
+        validation = "" if held is None else f"  validation accuracy {held:.4f}"
+        self.say(f"Epoch {epoch.number:2}  train accuracy {epoch.accuracy:.4f}{validation}")
+
+    def table(self, rows: Any, **labels: Any) -> None:
+        if not self.as_json:
+            import pandas as pd
+
+            self.say(f"\n{pd.DataFrame(rows, **labels).to_string()}\n")
+
+    def confusion(self, run: Run) -> None:
+        """Rows are the actual classes, columns the predicted ones."""
+        self.table(run.scores.confusion, index=run.classes, columns=run.classes)
+
+    def scores(self, run: Run, data: Dataset) -> None:
+        scores, support = run.scores, np.sum(run.scores.confusion, axis=1)
+        self.confusion(run)
+        per_class = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
+        columns = {
+            name: [
+                f"{value:.3f}" if count else "-"
+                for value, count in zip(values, support, strict=True)
+            ]
+            for name, values in per_class.items()
+        }
+        self.table(columns | {"rows": support}, index=run.classes)
+        if scores.per_person:
+            people = sorted(scores.per_person.items(), key=lambda item: item[1])
+            shown = ", ".join(f"{person}: {value:.1%}" for person, value in people[:12])
+            self.say(f"Per person, worst first: {shown}{', …' if len(people) > 12 else ''}")
+        if scores.roc_auc is not None:
+            self.say(f"ROC AUC: {scores.roc_auc:.4f}")
+        self.say(f"Train accuracy in the last epoch: {run.train_accuracy[-1]:.2%}")
+        self.say(f"Test accuracy{simulated(data)}: {scores.accuracy:.2%}")
+        if scores.smoothed_accuracy is not None:
+            self.say(
+                f"Smoothed over time, using neighbouring windows: {scores.smoothed_accuracy:.2%}"
+            )
+
+    def runs(self, runs: Sequence[Run], data: Dataset, **more: Any) -> None:
+        about = {"data": data.name, "simulated": data.simulated, "split": data.split}
+        self.json(about | more | {"runs": [run.to_dict() for run in runs]})
+
+    def json(self, result: dict[str, Any]) -> None:
+        if self.as_json:
+            print(json.dumps(result))
+
+
+def simulated(data: Dataset) -> str:
+    return " on simulated data" if data.simulated else ""

@@ -1,0 +1,51 @@
+"""`uci-har train`: train a named recipe, or go on from a saved model."""
+
+import logging
+from argparse import Namespace
+from pathlib import Path
+
+from uci_har.cli.options import dataset, settings
+from uci_har.cli.output import Output
+from uci_har.engines.devices import select_engine
+from uci_har.inference.model import Model
+from uci_har.inference.modelfile import load_model, save_model
+from uci_har.models.recipes import RECIPES
+from uci_har.storage import check_writable
+from uci_har.training.runs import Run
+from uci_har.training.train import evaluate, recipe_of, train
+
+log = logging.getLogger(__name__)
+
+
+def main(options: Namespace) -> None:
+    name, out = options.model, Output(options.json)
+    is_file = name.lower() not in RECIPES and (Path(name).exists() or not name.isalpha())
+    start = load_model(name) if is_file else name
+    changes = settings(options)
+    recipe = recipe_of(start).with_settings(**changes)
+    check_writable(options.out)
+    engine = select_engine(
+        options.engine, options.ctx, graph=start.graph if isinstance(start, Model) else None
+    )
+    data = dataset(options, recipe.view)
+    out.data(data)
+    out.say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
+
+    model = train(
+        start,
+        data,
+        seed=options.seed,
+        validate=options.validate,
+        engine=engine,
+        on_epoch=out.epoch,
+        **changes,
+    )
+    if options.out:
+        save_model(model, options.out)
+        log.info("Saved the model as %s", options.out)
+    if model.history[-1].validation_loss is not None:
+        out.say(f"Kept epoch {model.provenance['kept_epoch']}, the best on the validation rows.")
+    run = Run.of(model, evaluate(model, data, engine=engine), engine)
+    out.scores(run, data)
+    out.say(f"{run.parameters:,} parameters, trained in {run.fit_seconds:.1f} s")
+    out.runs([run], data)

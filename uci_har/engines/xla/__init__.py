@@ -1,0 +1,1 @@
+"""The compiled engine. It knows operators, never models, and does not import MXNet."""

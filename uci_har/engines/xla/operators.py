@@ -1,0 +1,181 @@
+"""MXNet's operators in JAX. Each takes MXNet's own argument names and defaults."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from uci_har.engines.graph import Graph, Node, Shape
+from uci_har.engines.shapes import Axes, reduced_axes, reshaped
+from uci_har.engines.xla import layers, recurrent
+from uci_har.errors import HarError
+
+
+def evaluate(
+    graph: Graph, variables: Mapping[str, Array], training: bool
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The graph's outputs, and the next values of batch norm's running statistics."""
+    statistics: dict[str, Array] = {}
+
+    def apply(name: str, node: Node, inputs: list[Array]) -> Sequence[Array]:
+        if node.op != "BatchNorm":
+            return _call(node, inputs)
+        result, *moved = _call(node, inputs, training=training)
+        statistics.update(zip((source for source, _ in node.inputs[3:]), moved, strict=True))
+        return [result]
+
+    with jax.default_matmul_precision("float32"):  # NVIDIA cards would round to TF32
+        return graph.walk(variables, apply), statistics
+
+
+def _call(node: Node, inputs: list[Array], **mode: bool) -> Sequence[Array]:
+    detail = f" with {node.settings}" if node.op in OPERATORS else ""
+    lacking = HarError(
+        f"the XLA engine lacks the operator {node.op}{detail}. MXNet runs it: use `--engine mxnet`."
+    )
+    try:
+        call = inspect.signature(OPERATORS[node.op]).bind(*inputs, **node.settings, **mode)
+    except (KeyError, TypeError):
+        raise lacking from None
+    try:
+        results = OPERATORS[node.op](*call.args, **call.kwargs)
+    except NotImplementedError:
+        raise lacking from None
+    return results if isinstance(results, list | tuple) else [results]
+
+
+def _relu(x: Array) -> Array:
+    return jnp.where(x > 0, x, 0)
+
+
+def _leaky_relu(x: Array, *, act_type: str = "leaky", slope: float = 0.25) -> Array:
+    if act_type not in ("leaky", "elu"):
+        raise NotImplementedError
+    return jax.nn.leaky_relu(x, slope) if act_type == "leaky" else jax.nn.elu(x, slope)
+
+
+def _reduce(
+    function: Callable[..., Array], x: Array, *,
+    axis: Axes = None, keepdims: bool = False, exclude: bool = False,
+) -> Array:  # fmt: skip
+    return jnp.atleast_1d(function(x, axis=reduced_axes(x.ndim, axis, exclude), keepdims=keepdims))
+
+
+def _concat(*xs: Array, num_args: int, dim: int = 1) -> Array:
+    return jnp.concatenate(xs, dim)
+
+
+def _split(x: Array, *, num_outputs: int, axis: int = 1, squeeze_axis: bool = False) -> list[Array]:
+    return [
+        part.squeeze(axis) if squeeze_axis else part for part in jnp.split(x, num_outputs, axis)
+    ]
+
+
+def _batch_dot(
+    a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool = False
+) -> Array:
+    return (a.mT if transpose_a else a) @ (b.mT if transpose_b else b)
+
+
+def _embedding(
+    x: Array, weight: Array, *,
+    input_dim: int, output_dim: int, dtype: str = "float32", sparse_grad: bool = False,
+) -> Array:  # fmt: skip
+    return _take(weight, x)
+
+
+def _take(x: Array, indices: Array) -> Array:
+    return jnp.take(x, indices.astype(jnp.int32), axis=0, mode="clip")
+
+
+def _broadcast_like(x: Array, like: Array, *, lhs_axes: Shape = (), rhs_axes: Shape = ()) -> Array:
+    sizes = {a % x.ndim: like.shape[b] for a, b in zip(lhs_axes, rhs_axes, strict=True)}
+    return jnp.broadcast_to(
+        x, [sizes.get(*pair) for pair in enumerate(x.shape)] if sizes else like.shape
+    )
+
+
+def _zeros(*, shape: Shape, ctx: str = "", dtype: str = "float32") -> Array:
+    return jnp.zeros([size or 1 for size in shape])  # a 0 is the batch, and broadcasts later
+
+
+def _unary(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    return lambda x: function(x)
+
+
+def _binary(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
+    return lambda a, b: function(a, b).astype(jnp.float32)
+
+
+def _scalar(function: Callable[[Array, Any], Array]) -> Callable[..., Array]:
+    return lambda x, *, scalar, is_int=False: function(x, float(scalar)).astype(jnp.float32)
+
+
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": _relu,
+    "sigmoid": jax.nn.sigmoid,
+    "tanh": jnp.tanh,
+    "softrelu": jax.nn.softplus,
+    "softsign": jax.nn.soft_sign,
+}
+_ARITHMETIC: dict[str, Any] = {
+    "add": jnp.add,
+    "sub": jnp.subtract,
+    "mul": jnp.multiply,
+    "div": jnp.divide,
+}
+_UNARY = ("abs", "exp", "log", "log1p", "sqrt", "square", "tanh", "zeros_like")
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "FullyConnected": layers.fully_connected,
+    "Convolution": layers.convolution,
+    "Pooling": layers.pooling,
+    "BatchNorm": layers.batch_norm,
+    "RNN": recurrent.rnn,
+    "Embedding": _embedding,
+    "Dropout": lambda x, *, p=0.5, axes=(), cudnn_off=False: x,  # in training it is a mask
+    "Activation": lambda x, *, act_type: _ACTIVATIONS[act_type](x),
+    "LeakyReLU": _leaky_relu,
+    "relu": _relu,
+    "sigmoid": _unary(jax.nn.sigmoid),
+    "softmax": lambda x, *, axis=-1: jax.nn.softmax(x, axis),
+    "log_softmax": lambda x, *, axis=-1: jax.nn.log_softmax(x, axis),
+    "sum": partial(_reduce, jnp.sum),
+    "mean": partial(_reduce, jnp.mean),
+    "argmax": lambda x, *, axis: jnp.argmax(x, axis).astype(jnp.float32),
+    "one_hot": lambda x, *, depth: (x[..., None] == jnp.arange(depth)).astype(jnp.float32),
+    "batch_dot": _batch_dot,
+    "take": _take,
+    "_np_cumsum": lambda x, *, axis: jnp.cumsum(x, axis),
+    "Reshape": lambda x, *, shape: x.reshape(
+        reshaped(x.shape, [shape] if isinstance(shape, int) else shape)
+    ),
+    "Flatten": lambda x: x.reshape(len(x), -1),
+    "expand_dims": lambda x, *, axis: jnp.expand_dims(x, axis),
+    "transpose": lambda x, *, axes=(): x.transpose(axes or None),
+    "SwapAxis": lambda x, *, dim1=0, dim2=0: x.swapaxes(dim1, dim2),
+    "slice_axis": lambda x, *, axis, begin, end: jax.lax.slice_in_dim(
+        x, begin, end, axis=axis % x.ndim
+    ),
+    "SliceChannel": _split,
+    "Concat": _concat,
+    "_rnn_param_concat": _concat,
+    "broadcast_like": _broadcast_like,
+    "_zeros": _zeros,
+    "_equal": _binary(jnp.equal),
+    "_plus_scalar": _scalar(jnp.add),
+    "_minus_scalar": _scalar(jnp.subtract),
+    "_mul_scalar": _scalar(jnp.multiply),
+    "_div_scalar": _scalar(jnp.divide),
+    "_maximum_scalar": _scalar(jnp.maximum),
+    **{name: _unary(getattr(jnp, name)) for name in _UNARY},
+    **{
+        f"{k}_{name}": _binary(f)
+        for name, f in _ARITHMETIC.items()
+        for k in ("elemwise", "broadcast")
+    },
+}

@@ -1,0 +1,87 @@
+"""A model on disk: one zip of JSON and `.npz`, with no pickle. See docs/architecture.md."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uci_har.data.dataset import Schema
+from uci_har.engines.graph import Arrays, Graph
+from uci_har.errors import HarError
+from uci_har.inference.model import Epoch, Model
+from uci_har.models.recipes import Recipe
+from uci_har.storage import replacing
+
+FORMAT, VERSION = "uci-har model", 1
+MAX_BYTES = 2 << 30
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    """Write the file in one step, so that a failure leaves any earlier one as it was."""
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "schema": asdict(model.schema),
+        "recipe": asdict(model.recipe),
+        "history": model.history,
+        "provenance": model.provenance,
+        "graph": model.graph.to_dict(),
+    }
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("model.json", json.dumps(description))
+        for name, arrays in [("weights", model.weights), ("summary", model.summary)]:
+            np.savez(buffer := io.BytesIO(), **arrays)
+            archive.writestr(f"{name}.npz", buffer.getvalue())
+
+
+def load_model(path: str | Path) -> Model:
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise HarError(f"there is no model file {path}. `uci-har train ... --out FILE` makes one.")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            _check_size(archive)
+            description = json.loads(archive.read("model.json"))
+            if description["format"] != FORMAT:
+                raise ValueError("it is another program's file")
+            if description["version"] > VERSION:
+                raise HarError(
+                    f"{path} has format version {description['version']}, and this release reads "
+                    f"up to {VERSION}. Upgrade uci-har."
+                )
+            return _model(description, _arrays(archive, "weights"), _arrays(archive, "summary"))
+    except HarError:
+        raise
+    except Exception as error:  # zip, JSON and NumPy each have many ways to say "damaged"
+        raise HarError(f"{path} is not a uci-har model, or is damaged ({error}).") from error
+
+
+def _arrays(archive: zipfile.ZipFile, name: str) -> Arrays:
+    with np.load(io.BytesIO(archive.read(f"{name}.npz"))) as stored:
+        _check_size(stored.zip)
+        return dict(stored)
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_BYTES >> 30} GB")
+
+
+def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Model:
+    graph = Graph.from_dict(description["graph"])
+    graph.walk(dict.fromkeys(graph.nodes), lambda *_: range(1 << 16))  # every input exists
+    if graph.only("logits", "probabilities").inputs != ["data"]:
+        raise ValueError("its graph has inputs other than the data")
+    for name, parameter in graph.parameters.items():
+        if weights[name].shape != parameter.shape or not np.isfinite(weights[name]).all():
+            raise ValueError(f"the weights {name} do not fit its graph")
+    plain: dict[str, Any] = description["schema"]
+    plain |= {name: tuple(value) for name, value in plain.items() if isinstance(value, list)}
+    schema = Schema(**plain)
+    history = tuple(Epoch(*epoch) for epoch in description["history"])
+    recipe = Recipe(**description["recipe"])
+    return Model(graph, weights, schema, recipe, history, dict(description["provenance"]), summary)

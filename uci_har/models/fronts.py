@@ -1,0 +1,106 @@
+"""Front ends: what happens to a raw row before a network sees it."""
+
+from typing import Any
+
+from uci_har._mxnet import gluon, nn
+
+NOISE_FLOOR = 1e-3
+"""Below what a phone's sensors resolve, in g or rad/s. It keeps a silent sensor finite."""
+
+
+class Front(gluon.HybridBlock):
+    outputs = ("data",)
+
+    def __init__(self) -> None:
+        super().__init__(prefix="")
+
+
+class Standardise(Front):
+    """Centre and scale each column, by constants that are fitted on the training rows."""
+
+    def __init__(self, width: int, rank: int) -> None:
+        super().__init__()
+        shape = (1,) * rank + (width,)
+        self.centre = self.params.get("input_centre", grad_req="null", shape=shape, init="zeros")
+        self.scale = self.params.get("input_scale", grad_req="null", shape=shape, init="ones")
+
+    def hybrid_forward(self, F: Any, x: Any, centre: Any, scale: Any) -> Any:
+        return F.broadcast_div(F.broadcast_sub(x, centre), scale)
+
+
+class Embed(Front):
+    def __init__(self, vocabulary: int, units: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(vocabulary, units, prefix="embedding_")
+
+    def hybrid_forward(self, F: Any, tokens: Any) -> Any:
+        return self.table(tokens)
+
+
+class Frames(Front):
+    """Put each channel's step-to-step change beside it, then join steps into frames of `width`.
+
+    The changes are scaled to one size within each row. Frames shorten the sequence, which makes
+    recurrent networks both faster and more accurate.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
+        first, earlier = (x.slice_axis(axis=1, begin=0, end=end) for end in (1, -1))
+        change = x - F.concat(first, earlier, dim=1)
+        size = F.sqrt(change.square().mean(axis=1, keepdims=True) + NOISE_FLOOR**2)
+        return F.concat(x, F.broadcast_div(change, size), dim=2).reshape((0, -1, self.width))
+
+
+class Motion(Front):
+    """Separate the shape of each movement from its size, and both from gravity.
+
+    Sitting and standing differ in sways a hundred times smaller than a stride. Scaled to one size,
+    they get as much of the network as walking does.
+
+    (batch, steps, 6) becomes (batch, steps / frame, 9 * frame + 6).
+    """
+
+    def __init__(self, frame: int) -> None:
+        super().__init__()
+        self.frame = frame
+
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
+        turning, acceleration = x.swapaxes(1, 2).split(2, axis=1)  # (batch, 3, steps)
+        angle = F.cumsum(turning, axis=2) / 5  # in tenths of a radian; it brings out slow sway
+        vectors = F.concat(turning, angle, acceleration, dim=1)
+        centred = F.broadcast_sub(vectors, vectors.mean(axis=2, keepdims=True)).reshape((0, 3, -1))
+        size = F.sqrt(centred.square().mean(axis=2, keepdims=True) + NOISE_FLOOR**2)
+        shapes = F.broadcast_div(centred, size).reshape((0, 9, -1, self.frame))
+        frames = shapes.swapaxes(1, 2).reshape((0, 0, -1))
+        context = F.concat(size.log() / 2 + 1.5, acceleration.mean(axis=2, keepdims=True), dim=1)
+        repeated = F.broadcast_like(context.swapaxes(1, 2), frames, lhs_axes=(1,), rhs_axes=(1,))
+        return F.concat(frames, repeated, dim=2)
+
+
+class Compress(Front):
+    """Keep the nine signals apart, and put the six body signals on a logarithmic scale."""
+
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
+        body, total = x.slice_axis(axis=2, begin=0, end=6), x.slice_axis(axis=2, begin=6, end=9)
+        return F.concat(body / F.sqrt(body.abs() + 10 * NOISE_FLOOR) * 3, total, dim=2)
+
+
+class Disturb(Front):
+    """For training alone: replay a window as another person, phone and moment might have given it.
+
+    `training/noise.py` draws the four random inputs.
+    """
+
+    inputs = ("data", "moments", "movement_map", "posture_map", "offset")
+
+    def hybrid_forward(
+        self, F: Any, x: Any, moments: Any, movement_map: Any, posture_map: Any, offset: Any
+    ) -> Any:
+        x = F.take(x.reshape((-3, 0)), moments)  # (batch, steps, channels)
+        posture = x.mean(axis=1, keepdims=True)
+        movement = F.batch_dot(F.broadcast_sub(x, posture), movement_map)
+        return F.broadcast_add(movement, F.batch_dot(posture, posture_map) + offset)

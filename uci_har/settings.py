@@ -1,0 +1,54 @@
+"""Settings that users give as JSON or flags, checked against the defaults that they replace."""
+
+import difflib
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from uci_har.errors import HarError
+
+
+def read_settings(path: str | Path) -> dict[str, Any]:
+    try:
+        settings = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise HarError(f"cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise HarError(f"{path} is not JSON: {error}.") from error
+    if not isinstance(settings, dict):
+        raise HarError(f'{path} should hold one object, such as {{"epochs": 10}}.')
+    return settings
+
+
+def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """`settings`, if each one is known and of the same kind as its default."""
+    result = {}
+    for spelling, value in settings.items():
+        name = spelling.lower().replace("-", "_")
+        if name not in defaults:
+            close = difflib.get_close_matches(name, defaults, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"It has: {', '.join(defaults)}."
+            raise HarError(f"{owner} has no setting {spelling!r}. {hint}")
+        try:
+            result[name] = _like(value, defaults[name])
+        except TypeError:
+            raise HarError(
+                f"{name} cannot be {value!r}. It takes values like {json.dumps(defaults[name])}, "
+                "and no negative ones."
+            ) from None
+    return result
+
+
+def _like(value: Any, default: Any) -> Any:
+    value = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
+    if isinstance(default, list) and isinstance(value, list | tuple):
+        return [_like(item, default[0] if default else 1) for item in value]
+    if type(default) is float and type(value) is int:
+        value = float(value)
+    if type(value) is not type(default) or (
+        type(value) in (int, float) and not 0 <= value < math.inf
+    ):
+        raise TypeError
+    return value.lower() if isinstance(value, str) else value

@@ -1,0 +1,32 @@
+"""Many runs as one table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from uci_har.training.runs import Run
+
+
+def summarise(runs: Sequence[Run]) -> pd.DataFrame:
+    """One row of text a model, with accuracies in per cent. `spread` is a standard deviation."""
+    by_model = defaultdict(list)
+    for run in runs:
+        by_model[run.model].append(run)
+    return pd.DataFrame([_row(group) for group in by_model.values()], index=list(by_model))
+
+
+def _row(runs: list[Run]) -> dict[str, str]:
+    scores = 100 * np.array([run.scores.accuracy for run in runs])
+    smoothed = [100 * s for run in runs if (s := run.scores.smoothed_accuracy) is not None]
+    people = pd.DataFrame([run.scores.per_person for run in runs]).mean()
+    return {
+        "mean": f"{scores.mean():.2f}",
+        "spread": f"{scores.std(ddof=1):.2f}" if len(runs) > 1 else "-",
+        "worst person": f"{100 * people.min():.1f} ({people.idxmin()})" if len(people) else "-",
+        "smoothed": f"{np.mean(smoothed):.2f}" if smoothed else "-",
+        "parameters": f"{runs[0].parameters:,}",
+        "seconds a fit": f"{np.mean([run.fit_seconds for run in runs]):.1f}",
+        "runs": str(len(runs)),
+    }
