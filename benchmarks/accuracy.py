@@ -1,4 +1,4 @@
-"""Every model's accuracy: on the folds, where its settings were chosen, and then on the test set."""
+"""Every model's accuracy: on the folds, where its settings were chosen, and on the test set."""
 
 from pathlib import Path
 

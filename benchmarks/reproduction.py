@@ -21,7 +21,7 @@ from benchmarks.measure import (
 from uci_har.data import uci
 from uci_har.engines.devices import select_engine
 from uci_har.models.recipes import RECIPES
-from uci_har.training.fit import fit
+from uci_har.training.fit import Job, fit
 
 PYTHONS = {"gluon": sys.executable, "torch": PEER_PYTHON, "sklearn": sys.executable}
 NAMES = {"gluon": "plain Gluon", "torch": "PyTorch", "sklearn": "scikit-learn"}
@@ -72,7 +72,7 @@ def _measure(folder: Path, scratch: Path) -> dict[str, Measurement]:
         fit(RECIPES["mlp"], data.schema, data.train, engine)
         started = time.perf_counter()
         for seed in range(3):
-            fit(RECIPES["mlp"], data.schema, data.train, engine, seed)
+            fit(RECIPES["mlp"], data.schema, data.train, engine, [Job(seed)])
         return Measurement((time.perf_counter() - started) / 3, 0, "")
 
     ours("--engine", "xla")

@@ -63,6 +63,12 @@ def engine(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(scope="session")
+def reference():
+    """MXNet on the CPU; where there is none, XLA on the CPU, which a GPU must still agree with."""
+    return select_engine(prefer="mxnet")
+
+
 @pytest.fixture(params=["xla cpu", "xla gpu", "mxnet gpu"])
 def challenger(request):
     """Each engine and device that must agree with MXNet on the CPU."""

@@ -40,7 +40,7 @@ def server(uci_folder, tmp_path, monkeypatch):
 def test_the_archive_is_downloaded_once(server, uci_folder, monkeypatch):
     monkeypatch.setenv("UCI_HAR_URL", f"{server.url}/good")
     for _ in range(2):
-        np.testing.assert_array_equal(load_data().train.x, uci_folder.train)
+        np.testing.assert_array_equal(load_data(view="mean-std").train.x, uci_folder.train)
     assert server.requests == ["/good"]
 
 
@@ -54,7 +54,7 @@ def test_a_checkout_downloads_to_its_data_folder(server, tmp_path, monkeypatch):
 def test_the_mirror_serves_when_the_first_address_fails(server, monkeypatch):
     monkeypatch.delenv("UCI_HAR_URL")
     monkeypatch.setattr(download, "ADDRESSES", [f"{server.url}/corrupt", f"{server.url}/good"])
-    assert len(load_data().train) == 24
+    assert len(load_data(view="mean-std").train) == 24
     assert server.requests == ["/corrupt", "/good"]
 
 

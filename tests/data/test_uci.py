@@ -58,7 +58,7 @@ FORMS = {
 def test_every_form_of_the_data_gives_the_written_numbers(uci_folder, form):
     source = FORMS[form](uci_folder.root)
     before = sorted(uci_folder.root.parent.rglob("*"))
-    data = load_data(source)
+    data = load_data(source, "mean-std")
     np.testing.assert_array_equal(data.train.x, uci_folder.train)
     assert data.test.y.tolist() == [0, 1, 2, 3, 4, 5] * 2
     assert sorted(uci_folder.root.parent.rglob("*")) == before
@@ -98,29 +98,29 @@ def test_a_fault_exits_with_2_and_names_its_place(cli, uci_folder, form, file, l
 
 
 def test_a_second_load_does_not_parse(uci_folder, monkeypatch):
-    load_data(uci_folder.root)
+    load_data(uci_folder.root, "mean-std")
     monkeypatch.delattr(uci, "read_numbers")
-    np.testing.assert_array_equal(load_data(uci_folder.root).train.x, uci_folder.train)
+    np.testing.assert_array_equal(load_data(uci_folder.root, "mean-std").train.x, uci_folder.train)
 
 
 def test_an_edit_that_keeps_size_and_date_is_noticed(uci_folder):
-    load_data(uci_folder.root)
+    load_data(uci_folder.root, "mean-std")
     labels = uci_folder.root / "test" / "y_test.txt"
     stat = labels.stat()
     labels.write_text("6\n" * 12)
     os.utime(labels, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert load_data(uci_folder.root).test.y.tolist() == [5] * 12
+    assert load_data(uci_folder.root, "mean-std").test.y.tolist() == [5] * 12
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:99], lambda b: b[:999] + bytes(9) + b[1008:]])
 def test_a_damaged_cache_is_parsed_again(uci_folder, monkeypatch, tmp_path, damage):
     monkeypatch.setenv("UCI_HAR_CACHE", str(tmp_path / "cache"))
-    fingerprint = load_data(uci_folder.root).fingerprint()
+    fingerprint = load_data(uci_folder.root, "mean-std").fingerprint()
     (entry,) = cache_folder().rglob("*.npz")
     entry.write_bytes(damage(entry.read_bytes()))
-    assert load_data(uci_folder.root).fingerprint() == fingerprint
+    assert load_data(uci_folder.root, "mean-std").fingerprint() == fingerprint
 
 
 def test_a_cache_that_cannot_be_written_does_not_stop_the_run(uci_folder, monkeypatch):
     monkeypatch.setenv("UCI_HAR_CACHE", str(uci_folder.root / "features.txt" / "cache"))
-    np.testing.assert_array_equal(load_data(uci_folder.root).train.x, uci_folder.train)
+    np.testing.assert_array_equal(load_data(uci_folder.root, "mean-std").train.x, uci_folder.train)

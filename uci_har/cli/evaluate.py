@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from uci_har.cli.options import dataset
 from uci_har.cli.output import Output
-from uci_har.engines.devices import select_engine
 from uci_har.inference.modelfile import load_model
 from uci_har.training.runs import Run, score
 from uci_har.training.train import held_out_rows
@@ -12,7 +11,7 @@ from uci_har.training.train import held_out_rows
 
 def main(options: Namespace) -> None:
     model, out = load_model(options.model), Output(options.json)
-    engine = select_engine(options.engine, options.ctx, graph=model.graph)
+    engine = model.engine(options.engine, options.ctx)
     data = dataset(options, model.recipe.view)
     rows = held_out_rows(model, data)
     out.say(f"Data: {data.name}, {len(rows):,} test rows")

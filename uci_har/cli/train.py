@@ -24,8 +24,8 @@ def main(options: Namespace) -> None:
     changes = settings(options)
     recipe = recipe_of(start).with_settings(**changes)
     check_writable(options.out)
-    engine = select_engine(
-        options.engine, options.ctx, graph=start.graph if isinstance(start, Model) else None
+    engine = (start.engine if isinstance(start, Model) else select_engine)(
+        options.engine, options.ctx
     )
     data = dataset(options, recipe.view)
     out.data(data)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from uci_har.engines.engine import Engine
-from uci_har.engines.graph import Graph
+from uci_har.engines.graph import Graph, Shape
 from uci_har.errors import HarError
 
 ENGINES = ("auto", "mxnet", "xla")
@@ -21,9 +21,15 @@ log = logging.getLogger(__name__)
 
 
 def select_engine(
-    engine: str | Engine = "auto", ctx: str = "cpu", prefer: str = "xla", graph: Graph | None = None
+    engine: str | Engine = "auto",
+    ctx: str = "cpu",
+    prefer: str = "xla",
+    sample: tuple[Graph, Shape] | None = None,
 ) -> Engine:
-    """The engine to run on `ctx`. With "auto", it is `prefer` if that one can run `graph` there."""
+    """The engine to run on `ctx`. With "auto", it is `prefer` wherever that one can run.
+
+    `sample` is a user's own graph with the shape of its rows, for which XLA may lack an operator.
+    """
     if not isinstance(engine, str):
         return engine
     if engine not in ENGINES:
@@ -33,8 +39,8 @@ def select_engine(
     gpu = None if match[0] == "cpu" else int(match[1] or 0)
     capability = None if gpu is None else _capability(gpu)
 
-    if engine == "auto" and graph and (lacking := _lacking(graph)):
-        log.info("The XLA engine lacks the operator %s, so MXNet runs this network.", lacking)
+    if engine == "auto" and sample and (lacking := _xla_lacks(*sample)):
+        log.info("%s", lacking.partition(": use")[0] + ".")
         engine = "mxnet"
     if engine == "mxnet" or (engine == "auto" and (prefer == "mxnet" or not _has_jax_for(gpu))):
         try:
@@ -45,10 +51,14 @@ def select_engine(
     return _xla(gpu)
 
 
-def _lacking(graph: Graph) -> str:
-    from uci_har.engines.xla.operators import OPERATORS
+def _xla_lacks(graph: Graph, shape: Shape) -> str:
+    from uci_har.engines.xla.operators import check_graph
 
-    return ", ".join(sorted({node.op for node in graph.nodes.values()} - {"null", *OPERATORS}))
+    try:
+        check_graph(graph, shape)
+    except HarError as error:
+        return str(error)
+    return ""
 
 
 def _mxnet(gpu: int | None, capability: int | None) -> Engine:

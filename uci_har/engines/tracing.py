@@ -1,7 +1,7 @@
 """From a Gluon block to its Graph."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -20,21 +20,10 @@ def trace(build: Callable[[], Any], shape: Shape, logits: Shape | None = None) -
         block = build()
         results = block(*map(mx.sym.var, getattr(block, "inputs", ["data"])))
     symbol = mx.sym.Group(list(results) if isinstance(results, list | tuple) else [results])
-    traced = json.loads(symbol.tojson())
-
-    names: list[str] = []
-    nodes: dict[str, Node] = {}
-    for position, node in enumerate(traced["nodes"]):
-        name = node["name"]
-        if node["op"] != "null":  # operators' names repeat when a block is called twice
-            name = f"{type(block).__name__.lower()}{position}_{node['op'].strip('_').lower()}"
-        attrs = {
-            k: v for k, v in node.get("attrs", {}).items() if k[:2] != "__" or k == "__shape__"
-        }
-        nodes[name] = Node(node["op"], attrs, tuple((names[i], k) for i, k, _ in node["inputs"]))
-        names.append(name)
-    heads = [(names[i], k) for i, k, _ in traced["heads"]]
-    outputs = dict(zip(getattr(block, "outputs", ["logits"]), heads, strict=False))
+    graph = parse_symbol(
+        symbol, type(block).__name__.lower(), getattr(block, "outputs", ["logits"])
+    )
+    nodes, outputs = graph.nodes, graph.outputs
 
     parameters = {p.name: p for p in block.collect_params().values() if p.name in nodes}
     known = {name: p.shape for name, p in parameters.items() if p.shape and all(p.shape)}
@@ -50,6 +39,21 @@ def trace(build: Callable[[], Any], shape: Shape, logits: Shape | None = None) -
         )
     nodes = {name: VARIABLE if node.op == "null" else node for name, node in nodes.items()}
     return Graph(nodes, outputs, {k: _parameter(p, known[k]) for k, p in parameters.items()})
+
+
+def parse_symbol(symbol: Any, prefix: str, outputs: Sequence[str]) -> Graph:
+    """A symbol's nodes and first outputs. Operators get new names, as theirs can repeat."""
+    traced = json.loads(symbol.tojson())
+    names: list[str] = []
+    nodes: dict[str, Node] = {}
+    for position, node in enumerate(traced["nodes"]):
+        op, attrs = node["op"], node.get("attrs", {})
+        name = node["name"] if op == "null" else f"{prefix}{position}_{op.strip('_').lower()}"
+        attrs = {k: v for k, v in attrs.items() if not k.startswith("__") or k == "__shape__"}
+        nodes[name] = Node(op, attrs, tuple((names[i], k) for i, k, _ in node["inputs"]))
+        names.append(name)
+    heads = [(names[i], k) for i, k, _ in traced["heads"]]
+    return Graph(nodes, dict(zip(outputs, heads, strict=False)), {})
 
 
 def _infer(graph: Graph, batch_shape: Shape, known: dict[str, Shape]) -> dict[str, Shape]:

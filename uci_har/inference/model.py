@@ -9,7 +9,7 @@ from uci_har.data.dataset import Schema
 from uci_har.engines.devices import select_engine
 from uci_har.engines.engine import Engine, forward
 from uci_har.engines.graph import Arrays, Graph
-from uci_har.models.recipes import Recipe
+from uci_har.models.recipes import OWN_NETWORK, Recipe
 
 
 class Epoch(NamedTuple):
@@ -50,6 +50,11 @@ class Model:
     def parameter_count(self) -> int:
         return sum(self.weights[name].size for name in self.graph.trainable)
 
+    def engine(self, engine: str | Engine = "auto", ctx: str = "cpu") -> Engine:
+        """An engine that can run this model."""
+        sample = (self.graph, self.schema.shape) if self.recipe.network == OWN_NETWORK else None
+        return select_engine(engine, ctx, sample=sample)
+
     def predict(self, x: np.ndarray, engine: str | Engine = "auto") -> np.ndarray:
         """The class name of each row, or of each step."""
         return np.array(self.classes)[self.probabilities(x, engine).argmax(-1)]
@@ -60,5 +65,5 @@ class Model:
 
     def outputs(self, x: np.ndarray, *names: str, engine: str | Engine = "auto") -> Arrays:
         """Any of `graph.outputs`, such as "logits" or "attention"."""
-        engine = select_engine(engine, graph=self.graph)
+        engine = self.engine(engine)
         return forward(engine, self.graph.only(*names), self.weights, self.schema.checked(x))

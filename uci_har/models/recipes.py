@@ -17,6 +17,7 @@ _CHOICES = {
 _SHARES = ("momentum", "label_smoothing", "dropout", "gain", "drop_gyroscope")
 _COUNTS = ("epochs", "batch_size", "frame", "embedding", "units", "layers", "hidden", "filters")
 MAX_COUNT = 1 << 16
+OWN_NETWORK = "your own"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Recipe:
     vigour: float = 0.15
     tempo: float = 0.15
     shift: bool = True
-    drop_gyroscope: float = 0.0
+    drop_gyroscope: float = 0.1
 
     @property
     def settings(self) -> dict[str, Any]:

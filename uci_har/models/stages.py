@@ -57,7 +57,7 @@ class Stage:
             return number
 
         def in_text(text: str) -> str:
-            return re.sub(r"(?<![\w.])\d+(?![\w.])", lambda n: str(resize(int(n[0]))), text)
+            return re.sub(r"(?<![\w.])[1-9]\d*(?![\w.])", lambda n: str(resize(int(n[0]))), text)
 
         graph = Graph.from_dict(plain)
         for node in graph.nodes.values():

@@ -10,13 +10,12 @@ import numpy as np
 from uci_har.data.conform import conform
 from uci_har.data.dataset import OFFICIAL, Dataset, Samples
 from uci_har.data.sources import load_data
-from uci_har.engines.devices import select_engine
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
 from uci_har.metrics import Scores
 from uci_har.models.assembly import inference_graph, with_classes
-from uci_har.models.recipes import Recipe, find_recipe
+from uci_har.models.recipes import OWN_NETWORK, Recipe, find_recipe
 from uci_har.training.fit import OnEpoch, Start, fit
 from uci_har.training.runs import job_for, score
 
@@ -53,7 +52,7 @@ def train(
     else:
         block = None if isinstance(model, str | Recipe) else model
         start = Start(inference_graph(recipe, data.schema, block), {})
-    engine = select_engine(engine, ctx, graph=start.graph)
+    engine = Model(start.graph, start.weights, data.schema, recipe).engine(engine, ctx)
 
     job = job_for(data, seed, validate)
     (trained,) = fit(recipe, data.schema, data.train, engine, [job], start, on_epoch)
@@ -74,7 +73,7 @@ def evaluate(
 ) -> Scores:
     """Score a model on the rows of `data` that `held_out_rows` gives."""
     data = data if isinstance(data, Dataset) else load_data(data, model.recipe.view)
-    return score(model, held_out_rows(model, data), select_engine(engine, ctx, graph=model.graph))
+    return score(model, held_out_rows(model, data), model.engine(engine, ctx))
 
 
 def held_out_rows(model: Model, data: Dataset) -> Samples:
@@ -102,7 +101,7 @@ def recipe_of(model: str | Recipe | Model | Any) -> Recipe:
         return model if isinstance(model, Recipe) else model.recipe
     if not hasattr(model, "hybrid_forward"):
         raise HarError(f"expected a recipe's name, a Model or a Gluon HybridBlock, not {model!r}.")
-    return Recipe(type(model).__name__, "your own")
+    return Recipe(type(model).__name__, OWN_NETWORK)
 
 
 def _continuing(model: Model, recipe: Recipe, classes: int) -> Start:

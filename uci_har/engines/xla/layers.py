@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -38,10 +39,10 @@ def pooling(
     stride: Sequence[int] = (), pad: Sequence[int] = (), pooling_convention: str = "valid",
     count_include_pad: bool = True, layout: str = "NC",
 ) -> Array:  # fmt: skip
-    pool = {"max": _first_maximum, "avg": lambda taps: taps.mean(0)}.get(pool_type)
     usual = global_pool or (pooling_convention == "valid" and count_include_pad)
-    if not (pool and usual and layout.startswith("NC")):
+    if not (pool_type in ("max", "avg") and usual and layout.startswith("NC")):
         raise NotImplementedError
+    pool = _first_maximum if pool_type == "max" else partial(jnp.mean, axis=0)
     if global_pool:
         taps = jnp.moveaxis(x.reshape(*x.shape[:2], -1), -1, 0)
         return pool(taps).reshape(x.shape[:2] + (1,) * (x.ndim - 2))

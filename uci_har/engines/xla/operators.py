@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -30,6 +30,16 @@ def evaluate(
 
     with jax.default_matmul_precision("float32"):  # NVIDIA cards would round to TF32
         return graph.walk(variables, apply), statistics
+
+
+@cache
+def check_graph(graph: Graph, shape: Shape) -> None:
+    """Raise now the error that running `graph` on rows of `shape` would raise later."""
+    shapes = {name: parameter.shape for name, parameter in graph.parameters.items()}
+    variables = {
+        k: jax.ShapeDtypeStruct(s, jnp.float32) for k, s in (shapes | {"data": (2, *shape)}).items()
+    }
+    jax.eval_shape(partial(evaluate, graph, training=False), variables)
 
 
 def _call(node: Node, inputs: list[Array], **mode: bool) -> Sequence[Array]:

@@ -1,0 +1,37 @@
+import itertools
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from uci_har.metrics import STAY, Scores, smooth
+
+
+def test_scores_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    actual, counts = rng.integers(3, size=200), rng.integers(1, 4, (200, 3))  # with many ties
+    probabilities, people = counts / counts.sum(1, keepdims=True), np.arange(200) // 100
+    scores, predicted = Scores.of(actual, probabilities, people), probabilities.argmax(1)
+    expected = metrics.precision_recall_fscore_support(actual, predicted)[:3]
+    np.testing.assert_allclose([scores.precision, scores.recall, scores.f1], expected)
+    assert scores.confusion == metrics.confusion_matrix(actual, predicted).tolist()
+    assert scores.roc_auc == pytest.approx(
+        metrics.roc_auc_score(actual, probabilities, multi_class="ovr")
+    )
+    assert scores.per_person["1"] == metrics.accuracy_score(actual[100:], predicted[100:])
+
+
+def test_smoothing_equals_a_sum_over_every_path():
+    evidence, expected = np.random.default_rng(0).dirichlet([1] * 3, 5), np.zeros((5, 3))
+    for path in itertools.product(range(3), repeat=5):
+        moves = [STAY if a == b else (1 - STAY) / 2 for a, b in itertools.pairwise(path)]
+        expected[range(5), path] += np.prod(moves) * evidence[range(5), path].prod()
+    np.testing.assert_allclose(
+        smooth(evidence, np.zeros(5)), expected / expected.sum(1, keepdims=True)
+    )
+
+
+def test_smoothing_starts_again_with_each_recording():
+    evidence = np.array([[0.99, 0.01]] * 4 + [[0.4, 0.6]])
+    assert smooth(evidence, np.zeros(5)).argmax(1).tolist() == [0] * 5
+    assert smooth(evidence, np.array([7, 7, 7, 7, 3])).argmax(1).tolist() == [0, 0, 0, 0, 1]
