@@ -12,9 +12,14 @@ if TYPE_CHECKING:
     from uci_har.data.sources import load_data as load_data
     from uci_har.engines.devices import select_engine as select_engine
     from uci_har.errors import HarError as HarError
+    from uci_har.inference.live import Live as Live
     from uci_har.inference.model import Model as Model
     from uci_har.inference.modelfile import load_model as load_model
     from uci_har.inference.modelfile import save_model as save_model
+    from uci_har.inference.timeline import Timeline as Timeline
+    from uci_har.inference.timeline import predict as predict
+    from uci_har.sensors.hints import Hints as Hints
+    from uci_har.sensors.recording import read_recording as read_recording
     from uci_har.training.train import evaluate as evaluate
     from uci_har.training.train import train as train
 
@@ -23,6 +28,11 @@ _HOMES = {
     "Dataset": "data.dataset",
     "HarError": "errors",
     "Model": "inference.model",
+    "Live": "inference.live",
+    "predict": "inference.timeline",
+    "Timeline": "inference.timeline",
+    "Hints": "sensors.hints",
+    "read_recording": "sensors.recording",
     "evaluate": "training.train",
     "from_arrays": "data.arrays",
     "gluon": "_mxnet",

@@ -26,6 +26,10 @@ _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+−]?\d+)?")
 _THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
 
 
+class EmptyFile(HarError):
+    """Some apps write one for each sensor that was not used."""
+
+
 @dataclass(frozen=True)
 class Table:
     """A file's layout, found from its first lines. `header` is empty if the file has none."""
@@ -53,6 +57,8 @@ class Table:
         else:
             header, skipped = (), next(n for n, row in rows.items() if len(row) == width) - 1
         cells = [cell for line, row in rows.items() if line > skipped for cell in row]
+        if not cells and len(lines) < SAMPLE_LINES:
+            raise EmptyFile(f"{name} has a header but no rows.")
         decimal = _decimal(name, [cell for cell in cells if _NUMBER.fullmatch(cell)])
         return cls(name, opener, separator, decimal, header, len(header) or width, skipped)
 
@@ -145,7 +151,9 @@ def _split(name: str, lines: list[str]) -> tuple[str, dict[int, list[str]]]:
             rows[number] = row
         if 2 * sum(len(row) > 1 for row in rows.values()) > len(rows):
             return separator, rows
-    raise HarError(f"{name} {'has no columns that can be told apart' if filled else 'is empty'}.")
+    if not filled:
+        raise EmptyFile(f"{name} is empty.")
+    raise HarError(f"{name} has no columns that can be told apart.")
 
 
 def _find_header(rows: dict[int, list[str]], width: int, landmarks: Collection[str]) -> int:

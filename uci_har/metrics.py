@@ -97,8 +97,32 @@ def smooth(probabilities: np.ndarray, recordings: np.ndarray) -> np.ndarray:
             result[index] = belief * ((STAY - switch) / belief.sum()) + switch
         return result
 
-    cuts = [0, *(np.flatnonzero(recordings[1:] != recordings[:-1]) + 1), len(evidence)]
-    for start, end in pairwise(cuts):
+    for start, end in bounds(recordings):
         windows = evidence[start:end]
         windows *= priors(windows) * priors(windows[::-1])[::-1]
     return evidence / evidence.sum(1, keepdims=True)
+
+
+def sharpen(probabilities: np.ndarray, exponent: float) -> np.ndarray:
+    """What dividing the logits by a temperature of 1 / `exponent` would give."""
+    powers = probabilities.astype(np.float64).clip(1e-12) ** exponent
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def calibration(right: np.ndarray, confidence: np.ndarray, bins: int = 10) -> np.ndarray:
+    """(3, bins that are not empty): mean confidence, accuracy, and share of the answers."""
+    place = np.minimum((confidence * bins).astype(int), bins - 1)
+    used = [place == index for index in np.unique(place)]
+    return np.array([(confidence[k].mean(), right[k].mean(), k.mean()) for k in used]).T
+
+
+def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
+    said, achieved, share = calibration(right, confidence)
+    return float(np.abs(said - achieved) @ share)
+
+
+def bounds(values: np.ndarray) -> list[tuple[int, int]]:
+    """The start and end of each run of equal values."""
+    return list(
+        pairwise([0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)])
+    )

@@ -1,9 +1,9 @@
 """Where the project writes, and how it never leaves half a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import platformdirs
 
@@ -33,10 +33,16 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise HarError(f"cannot write {path}: {error.strerror or error}.") from error
 
 
-def check_writable(*paths: str | Path | None) -> None:
+def check_writable(*paths: str | Path | None, inputs: Iterable[str | PurePath | None] = ()) -> None:
     """Refuse a bad destination before the work that would be lost, not after it."""
+    taken = {Path(path).expanduser().resolve() for path in filter(None, inputs)}
     for path in filter(None, paths):
         target = Path(path).expanduser().resolve()
+        if target in taken:
+            raise HarError(
+                f"writing {path} would destroy a file that this command uses. Give another name."
+            )
+        taken.add(target)
         if target.exists() and not target.is_file():
             raise HarError(f"cannot write {path}: it is not a regular file. Give a file name.")
         folder = next(parent for parent in target.parents if parent.exists())

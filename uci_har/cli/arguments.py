@@ -50,6 +50,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         help="try each value of a setting; needs --folds",
     )
 
+    add = command("predict", "turn phone recordings into timelines", _device, _hints)
+    add("recordings", nargs="+", metavar="RECORDING", help="a CSV file, zip, workbook or folder")
+    add("--model", default="pretrained", metavar="FILE", help="default: the pretrained model")
+    add("--out", metavar="CSV", help="write one row for each window")
+    add("--plot", metavar="PNG", help="draw the signal and its timeline")
+    add("--no-smoothing", action="store_true", help="judge each window on its own")
+
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["reproduce", *argv]
     return parser.parse_args(argv)
@@ -70,6 +77,22 @@ def _data(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="chooses the test rows of data that has none",
     )
+    _hints(parser)
+
+
+def _hints(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what a recording does not say itself").add_argument
+    add(
+        "--columns",
+        type=lambda text: text.split(","),
+        default=(),
+        metavar="NAMES",
+        help="every column in order, as in time,acc_x,acc_y,acc_z; an empty name skips one",
+    )
+    add("--units", metavar="UNIT", help="of acceleration: g, m/s2 or mg")
+    add("--gyro-units", metavar="UNIT", help="rad/s or deg/s")
+    add("--rate", type=float, metavar="HZ", help="for a file without times")
+    add("--apple-sign", action="store_true", help="acceleration is negated, as iOS reports it")
 
 
 def _device(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,7 @@ def main(options: Namespace) -> None:
     out, changes = Output(options.json), settings(options)
     recipes = [find_recipe(name).with_settings(**changes) for name in options.models]
     engine = select_engine(options.engine, options.ctx).name
-    views = {view: dataset(options, view) for view in dict.fromkeys(r.view for r in recipes)}
+    views = {view: dataset(options, r) for view, r in {r.view: r for r in recipes}.items()}
     shared = {"validate": options.validate, "engine": engine, "ctx": options.ctx}
     if options.leave_one_person_out:
         protocol = Protocol.leaving_one_person_out(views, **shared)

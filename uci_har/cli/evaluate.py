@@ -12,7 +12,7 @@ from uci_har.training.train import held_out_rows
 def main(options: Namespace) -> None:
     model, out = load_model(options.model), Output(options.json)
     engine = model.engine(options.engine, options.ctx)
-    data = dataset(options, model.recipe.view)
+    data = dataset(options, model.recipe, model)
     rows = held_out_rows(model, data)
     out.say(f"Data: {data.name}, {len(rows):,} test rows")
     out.say(f"Model: {model.recipe.name} on {engine.name}, {engine.device}")

@@ -1,21 +1,24 @@
 """From parsed options to the things that they name."""
 
 from argparse import Namespace
+from dataclasses import fields
 from typing import Any
 
 from uci_har.data.dataset import Dataset
-from uci_har.data.sources import load_data
+from uci_har.inference.model import Model
+from uci_har.models.recipes import Recipe
+from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
+from uci_har.training.train import load_for
 
 
-def dataset(options: Namespace, view: str) -> Dataset:
-    return load_data(
-        options.data,
-        view,
-        label=options.label,
-        subject=options.subject,
-        split_seed=options.split_seed,
-    )
+def dataset(options: Namespace, recipe: Recipe, model: Model | str | None = None) -> Dataset:
+    table = {"label": options.label, "subject": options.subject, "split_seed": options.split_seed}
+    return load_for(model, recipe, options.data, hints=hints(options), **table)
+
+
+def hints(options: Namespace) -> Hints:
+    return Hints(**{field.name: getattr(options, field.name) for field in fields(Hints)})
 
 
 def settings(options: Namespace) -> dict[str, Any]:

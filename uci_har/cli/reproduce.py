@@ -17,13 +17,15 @@ from uci_har.training.train import train
 def main(options: Namespace) -> None:
     engine = select_engine(options.engine, options.ctx, "mxnet" if options.seeds == 1 else "xla")
     recipe = RECIPES["mlp"].with_settings(**({"epochs": options.epochs} if options.epochs else {}))
-    data, out = dataset(options, recipe.view), Output(options.json)
+    data, out = dataset(options, recipe), Output(options.json)
     comparable = published.comparable(recipe, data.fingerprint())
     out.data(data)
     out.say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
 
     if options.seeds == 1:
-        model = train(recipe, data, seed=options.seed, engine=engine, on_epoch=out.epoch)
+        model = train(
+            recipe, data, seed=options.seed, calibrate=False, engine=engine, on_epoch=out.epoch
+        )
         runs = [Run.of(model, score(model, data.test, engine), engine)]
         out.confusion(runs[0])
         out.say(f"Test accuracy{simulated(data)}: {runs[0].scores.accuracy:.2%}")

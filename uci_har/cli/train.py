@@ -8,7 +8,7 @@ from uci_har.cli.options import dataset, settings
 from uci_har.cli.output import Output
 from uci_har.engines.devices import select_engine
 from uci_har.inference.model import Model
-from uci_har.inference.modelfile import load_model, save_model
+from uci_har.inference.modelfile import PRETRAINED, load_model, save_model
 from uci_har.models.recipes import RECIPES
 from uci_har.storage import check_writable
 from uci_har.training.runs import Run
@@ -19,15 +19,17 @@ log = logging.getLogger(__name__)
 
 def main(options: Namespace) -> None:
     name, out = options.model, Output(options.json)
-    is_file = name.lower() not in RECIPES and (Path(name).exists() or not name.isalpha())
+    is_file = name.lower() not in RECIPES and (
+        name == PRETRAINED or Path(name).exists() or not name.isalpha()
+    )
     start = load_model(name) if is_file else name
     changes = settings(options)
     recipe = recipe_of(start).with_settings(**changes)
-    check_writable(options.out)
+    check_writable(options.out, inputs=[options.data, options.config])
     engine = (start.engine if isinstance(start, Model) else select_engine)(
         options.engine, options.ctx
     )
-    data = dataset(options, recipe.view)
+    data = dataset(options, recipe, start)
     out.data(data)
     out.say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
 
@@ -36,6 +38,7 @@ def main(options: Namespace) -> None:
         data,
         seed=options.seed,
         validate=options.validate,
+        calibrate=bool(options.out),
         engine=engine,
         on_epoch=out.epoch,
         **changes,

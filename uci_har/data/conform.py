@@ -14,6 +14,18 @@ def conform(data: Dataset, schema: Schema, new_classes: bool = False) -> Dataset
     With `new_classes`, those that the model lacks are added after its own.
     """
     ours, order = data.schema, _column_order(data, schema)
+    if ours.sensors and schema.sensors:
+        if extra := set(ours.sensors) - set(schema.sensors):
+            raise HarError(
+                f"the model was trained without {min(extra)}, which {data.name} includes. "
+                "Recordings can be loaded without it: see `sensors` in `load_data`."
+            )
+        if (
+            lacking := set(schema.sensors)
+            - set(ours.sensors)
+            - ({"gyroscope"} if ours.kind == "motion" else set())
+        ):
+            raise HarError(f"the model needs {min(lacking)}, which {data.name} lacks.")
     shape = ours.shape if order is None else (*ours.shape[:-1], len(order))
     if (shape, ours.per_step) != (schema.shape, schema.per_step):
         labels = ["a label per row", "a label per step"]
@@ -28,7 +40,9 @@ def conform(data: Dataset, schema: Schema, new_classes: bool = False) -> Dataset
             f"the model does not know the class {added[0]!r}, only {', '.join(schema.classes)}. "
             "`uci-har train FILE --data ...` teaches it new ones."
         )
-    target = replace(schema, classes=schema.classes + added)
+    # What a model learns next, it learns from the sensors that the new data has.
+    sensors = ours.sensors if new_classes and ours.kind == "motion" else schema.sensors
+    target = replace(schema, classes=schema.classes + added, sensors=sensors)
     names = [name if name in target.classes else known[name.casefold()] for name in ours.classes]
     numbers = np.array([*map(target.classes.index, names), UNLABELLED], np.int32)  # -1 stays -1
 

@@ -7,6 +7,7 @@ from uci_har.data import arrays, demo, download, uci
 from uci_har.data.dataset import Dataset
 from uci_har.data.sine import Sine
 from uci_har.errors import HarError
+from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
 
 VIEWS = ("mean-std", "features", "signals", "motion")
@@ -20,6 +21,9 @@ def load_data(
     label: str | None = None,
     subject: str | None = None,
     split_seed: int = 0,
+    hints: Hints | None = None,
+    sensors: tuple[str, ...] = (),
+    per_step: bool = False,
 ) -> Dataset:
     """Load a path or a built-in name; by default `$UCI_HAR_DATA`, `data/`, or the download.
 
@@ -27,6 +31,9 @@ def load_data(
         view: one of `VIEWS`. Each recipe names the one that it takes.
         label, subject: the names of those columns in a table.
         split_seed: chooses the test rows, where the data comes without a test set.
+        hints: what a folder's recordings do not say themselves.
+        sensors: use no others from recordings; a model's are `model.schema.sensors`.
+        per_step: label each sample of a recording, not each window.
     """
     if view not in VIEWS:
         raise HarError(f"unknown view {view!r}. Choose from {', '.join(VIEWS)}.")
@@ -53,7 +60,9 @@ def load_data(
         from uci_har.data import tables
 
         return tables.load(files, view, label, subject, split_seed)
-    raise HarError(f"{path} is not UCI HAR's folder, its parent or an intact zip of it.")
+    from uci_har.data import recordings
+
+    return recordings.load(path, view, hints or Hints(), sensors, per_step, split_seed)
 
 
 def _tables(path: Path) -> list[Path]:

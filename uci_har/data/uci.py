@@ -17,6 +17,7 @@ from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES, MOTION, SENSORS, SIGNALS, WINDOW
 
 ACTIVITIES = ("WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "SITTING", "STANDING", "LAYING")
+TEST_PEOPLE = (2, 4, 9, 10, 12, 13, 18, 20, 24)
 SPLITS = ("train", "test")
 MAX_NESTED_BYTES = 1 << 30
 _LANDMARKS = ("features.txt", "train/X_train.txt", "train/y_train.txt", "test/y_test.txt")

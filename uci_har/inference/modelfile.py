@@ -17,6 +17,8 @@ from uci_har.models.recipes import Recipe
 from uci_har.storage import replacing
 
 FORMAT, VERSION = "uci-har model", 1
+PRETRAINED = "pretrained"
+PRETRAINED_FILE = Path(__file__).with_name("pretrained.har")
 MAX_BYTES = 2 << 30
 
 
@@ -39,7 +41,8 @@ def save_model(model: Model, path: str | Path) -> None:
 
 
 def load_model(path: str | Path) -> Model:
-    file = Path(path).expanduser()
+    """A saved model. The name "pretrained" stands for the one that ships with the package."""
+    file = PRETRAINED_FILE if path == PRETRAINED else Path(path).expanduser()
     if not file.is_file():
         raise HarError(f"there is no model file {path}. `uci-har train ... --out FILE` makes one.")
     try:

@@ -11,7 +11,7 @@ import numpy as np
 from uci_har.data.dataset import Schema
 from uci_har.engines.graph import Arrays, Graph, Shape
 from uci_har.errors import HarError
-from uci_har.models.recipes import RECIPES, Recipe
+from uci_har.models.recipes import ANY_ORIENTATION, RECIPES, Recipe
 from uci_har.models.stages import Stage
 from uci_har.sensors.features import FEATURES, MOTION, SIGNALS
 
@@ -142,7 +142,8 @@ def _front(recipe: Recipe, schema: Schema) -> tuple[list[Stage], Shape]:
     longest = 1 if schema.per_step else max(1, min(recipe.frame, steps // _LEAST_FRAMES))
     frame = max(size for size in range(1, longest + 1) if steps % size == 0)
     if schema.columns == MOTION:
-        return [Stage("fronts.Motion", {"frame": frame})], (steps // frame, 9 * frame + 6)
+        upright = [Stage("fronts.Upright")] * (recipe.rotation >= ANY_ORIENTATION)
+        return [*upright, Stage("fronts.Motion", {"frame": frame})], (steps // frame, 9 * frame + 6)
     width = 2 * frame * channels
     return [_standardise(schema), Stage("fronts.Frames", {"width": width})], (steps // frame, width)
 

@@ -55,6 +55,23 @@ class Frames(Front):
         return F.concat(x, F.broadcast_div(change, size), dim=2).reshape((0, -1, self.width))
 
 
+class Upright(Front):
+    """Turn both sensors so that gravity points one fixed way, however the phone was held."""
+
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
+        gravity = x.slice_axis(axis=2, begin=3, end=6).mean(axis=1, keepdims=True)  # (batch, 1, 3)
+        # A half turn about the axis midway between gravity and (1, 1, 1) swaps the two. Unlike
+        # a face of the phone, that direction is never exactly opposite to gravity at rest.
+        axis = self._unit(F, self._unit(F, gravity) + 3**-0.5)
+        vectors = x.reshape((0, -1, 3))
+        turned = F.batch_dot(vectors, 2 * F.batch_dot(axis, axis, transpose_a=True)) - vectors
+        return turned.reshape((0, -1, 6))
+
+    @staticmethod
+    def _unit(F: Any, vector: Any) -> Any:
+        return F.broadcast_div(vector, F.sqrt(vector.square().sum(axis=2, keepdims=True) + 1e-12))
+
+
 class Motion(Front):
     """Separate the shape of each movement from its size, and both from gravity.
 

@@ -17,6 +17,8 @@ _CHOICES = {
 _SHARES = ("momentum", "label_smoothing", "dropout", "gain", "drop_gyroscope")
 _COUNTS = ("epochs", "batch_size", "frame", "embedding", "units", "layers", "hidden", "filters")
 MAX_COUNT = 1 << 16
+ANY_ORIENTATION = 180
+"""From this many degrees, `rotation` means any orientation, all equally likely."""
 OWN_NETWORK = "your own"
 
 

@@ -4,10 +4,7 @@ import numpy as np
 
 from uci_har.data.dataset import Schema
 from uci_har.engines.graph import Arrays, Graph
-from uci_har.models.recipes import Recipe
-
-ANY_ORIENTATION = 180
-"""From this many degrees, `rotation` means any orientation, all equally likely."""
+from uci_har.models.recipes import ANY_ORIENTATION, Recipe
 
 
 def draw_noise(

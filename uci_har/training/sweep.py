@@ -3,12 +3,11 @@
 import hashlib
 import itertools
 import json
-import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,12 +18,12 @@ from uci_har.data.dataset import Dataset
 from uci_har.engines.devices import select_engine
 from uci_har.engines.graph import Graph
 from uci_har.errors import HarError
-from uci_har.inference.model import Epoch
 from uci_har.models.assembly import inference_graph
 from uci_har.models.recipes import Recipe
-from uci_har.training.fit import Start, fit
+from uci_har.training.fit import OnEpoch, Start, fit
 from uci_har.training.journal import Journal
 from uci_har.training.runs import Run, job_for, score
+from uci_har.training.threads import side_by_side
 
 MAX_RUNS = 100_000
 
@@ -89,7 +88,7 @@ class Protocol:
             tasks[name] = [Task(name, changed, graph, s, fold) for s in seeds for fold in folds]
         return list(itertools.chain(*tasks.values()))
 
-    def run(self, tasks: Sequence[Task], stop: threading.Event | None = None) -> list[Run]:
+    def run(self, tasks: Sequence[Task], on_epoch: OnEpoch | None = None) -> list[Run]:
         """Train tasks of one recipe together, in smaller groups if memory runs out."""
         name, recipe, graph, *_ = tasks[0]
         data, engine = self.data[recipe.view], select_engine(self.engine, self.ctx)
@@ -99,16 +98,12 @@ class Protocol:
             for task, split in zip(tasks, chosen, strict=True)
         ]
 
-        def check(_: Epoch) -> None:
-            if stop and stop.is_set():
-                raise InterruptedError
-
         try:
-            models = fit(recipe, data.schema, data.train, engine, jobs, Start(graph, {}), check)
+            models = fit(recipe, data.schema, data.train, engine, jobs, Start(graph, {}), on_epoch)
         except MemoryError:
             if not (half := len(tasks) // 2):
                 raise
-            return self.run(tasks[:half], stop) + self.run(tasks[half:], stop)
+            return self.run(tasks[:half], on_epoch) + self.run(tasks[half:], on_epoch)
         return [
             Run.of(
                 model,
@@ -131,18 +126,11 @@ def groups(tasks: Sequence[Task], size: int) -> list[Sequence[Task]]:
 
 
 def run_locally(protocol: Protocol, tasks: Sequence[Task]) -> Finished:
-    """On threads: they share the data and the compiled programs, and XLA releases the GIL."""
-    engine, stop = select_engine(protocol.engine, protocol.ctx), threading.Event()
-    with ThreadPoolExecutor(engine.threads) as pool:
-        try:
-            pending = {
-                pool.submit(protocol.run, g, stop): g for g in groups(tasks, engine.together)
-            }
-            for future in as_completed(pending):
-                yield pending[future], future.result()
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
+    engine = select_engine(protocol.engine, protocol.ctx)
+    with side_by_side(engine.threads) as submit:
+        pending = {submit(partial(protocol.run, g)): g for g in groups(tasks, engine.together)}
+        for future in as_completed(pending):
+            yield pending[future], future.result()
 
 
 def sweep(

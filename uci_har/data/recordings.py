@@ -1,0 +1,215 @@
+"""Labelled recordings as a Dataset: a user's own folders, HAPT and MotionSense."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import numpy as np
+
+from uci_har.data.arrays import with_test_set
+from uci_har.data.dataset import OFFICIAL, UNLABELLED, Dataset, Samples
+from uci_har.data.uci import ACTIVITIES, TEST_PEOPLE, phone_schema
+from uci_har.delimited import Table
+from uci_har.errors import HarError
+from uci_har.sensors.features import FEATURES, MOTION, RATE, SENSORS, SIGNALS, WINDOW
+from uci_har.sensors.files import ARCHIVES, Bundle, Member, bundles, members
+from uci_har.sensors.hints import Hints
+from uci_har.sensors.recording import Recording, read_bundle
+from uci_har.sensors.windows import Windows, windows_of
+
+TRANSITIONS = (
+    "STAND_TO_SIT",
+    "SIT_TO_STAND",
+    "SIT_TO_LIE",
+    "LIE_TO_SIT",
+    "STAND_TO_LIE",
+    "LIE_TO_STAND",
+)
+MOTIONSENSE = {
+    "wlk": "WALKING",
+    "ups": "WALKING_UPSTAIRS",
+    "dws": "WALKING_DOWNSTAIRS",
+    "sit": "SITTING",
+    "std": "STANDING",
+    "jog": "JOGGING",
+}
+COLUMNS = {"mean-std": FEATURES, "features": FEATURES, "signals": SIGNALS, "motion": MOTION}
+_HAPT_FILE = re.compile(r"(?:acc|gyro)_exp(\d+)_user(\d+)")
+_MOTIONSENSE_FILE = re.compile(rf"({'|'.join(MOTIONSENSE)})_\d+/sub_(\d+)\.csv")
+
+log = logging.getLogger(__name__)
+
+
+class Labelled(NamedTuple):
+    """A recording, who made it, and (first sample, last sample, activity) for each label."""
+
+    recording: Recording
+    person: str | int | None
+    spans: list[tuple[int, float, str]]
+
+    def labels(
+        self, windows: Windows, classes: Sequence[str], per_step: bool = False
+    ) -> np.ndarray:
+        """A window has a label if one span covers it whole."""
+        samples = np.rint(windows.starts * RATE)[:, None] + (
+            np.arange(WINDOW) if per_step else [0, WINDOW - 1]
+        )
+        labels = np.full(samples.shape if per_step else len(samples), UNLABELLED, np.int32)
+        for first, last, activity in self.spans:
+            if activity in classes:
+                inside = (first <= samples) & (samples <= last)
+                labels[inside if per_step else inside.all(axis=1)] = classes.index(activity)
+        return labels
+
+
+def load(
+    path: Path, view: str, hints: Hints, sensors: tuple[str, ...], per_step: bool, split_seed: int
+) -> Dataset:
+    """`sensors` limits which are used. Whichever some recording lacks is used in none."""
+    labelled, is_hapt = read_labelled(path, hints)
+    shared = tuple(
+        s for s in sensors or SENSORS if all(s in one.recording.sensors for one in labelled)
+    )
+    for sensor in set(sensors or SENSORS) - set(shared):
+        if any(sensor in one.recording.sensors for one in labelled):
+            lacking = next(
+                one.recording.name for one in labelled if sensor not in one.recording.sensors
+            )
+            log.warning("%s has no %s, so no recording's is used.", lacking, sensor)
+    if not shared:
+        raise HarError(f"the recordings in {path} have no sensor in common.")
+
+    found = {activity for one in labelled for *_, activity in one.spans}
+    if is_hapt and not per_step:
+        found -= set(TRANSITIONS)  # most are shorter than a window
+    usual = (*ACTIVITIES, *TRANSITIONS)
+    classes = (*(name for name in usual if name in found), *sorted(found - set(usual)))
+    if "unknown" in map(str.casefold, classes):
+        raise HarError(
+            f"{path}: `unknown` is the answer for unfamiliar input. Rename that activity."
+        )
+    schema = replace(phone_schema(COLUMNS[view], classes), sensors=shared, per_step=per_step)
+    rows = samples_of(labelled, schema.columns, shared, classes, per_step)
+    if is_hapt and 0 < (is_test := np.isin(rows.subjects, TEST_PEOPLE)).sum() < len(rows):  # type: ignore[arg-type]
+        return Dataset(f"HAPT ({path})", schema, rows[~is_test], rows[is_test], OFFICIAL)
+    return with_test_set(str(path), schema, rows, split_seed)
+
+
+def samples_of(
+    labelled: Sequence[Labelled],
+    columns: tuple[str, ...],
+    sensors: tuple[str, ...],
+    classes: Sequence[str],
+    per_step: bool = False,
+) -> Samples:
+    """The windows that have a label."""
+    parts = []
+    for number, one in enumerate(labelled):
+        windows = windows_of(one.recording, columns, sensors)
+        y = one.labels(windows, classes, per_step)
+        kept = (y != UNLABELLED).reshape(len(y), -1).any(axis=1)
+        parts.append(
+            (windows.x[kept], y[kept], np.full(kept.sum(), one.person), np.full(kept.sum(), number))
+        )
+    x, y, people, recordings = map(np.concatenate, zip(*parts, strict=True))
+    return Samples(x, y, None if labelled[0].person is None else people, recordings)
+
+
+def read_labelled(path: Path, hints: Hints) -> tuple[list[Labelled], bool]:
+    """Every recording under `path`, and whether they are HAPT's."""
+    files = members(path)
+    found = bundles(files)
+    if hapt := [b for b in found if _HAPT_FILE.fullmatch(b.sensors[0].stem)]:
+        return _hapt(path, hapt, files, hints), True
+    named = [(b, _MOTIONSENSE_FILE.fullmatch("/".join(b.path.parts[-2:]))) for b in found]
+    entries: list[tuple[Bundle, str | int | None, str]]
+    if any(match for _, match in named):
+        entries = [(b, int(match[2]), MOTIONSENSE[match[1]]) for b, match in named if match]
+    else:
+        entries = [*_by_folder(path, found)]
+    spelling: dict[str, str] = {}
+    return [
+        Labelled(
+            read_bundle(bundle, hints),
+            person,
+            [(0, np.inf, spelling.setdefault(name.casefold(), name))],
+        )
+        for bundle, person, name in entries
+    ], False
+
+
+def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) -> list[Labelled]:
+    listing = next((file for file in files if file.path.name == "labels.txt"), None)
+    if listing is None:
+        raise HarError(f"{path} has HAPT's recordings but not its labels.txt.")
+    table, names, spans = (
+        Table.open(str(listing.path), listing.open),
+        ACTIVITIES + TRANSITIONS,
+        defaultdict(list),
+    )
+    for chunk in table.chunks():
+        for line, row in chunk.apply(table.numbers).iterrows():
+            if len(row) != 5 or row.isna().any() or row[2] not in range(1, len(names) + 1):
+                raise HarError(
+                    f"{table.name}, line {line}: expected five numbers, the third from 1 to 12."
+                )
+            experiment, _, activity, first, last = map(int, row)
+            spans[experiment].append((first - 1, last - 1, names[activity - 1]))  # it counts from 1
+    numbers = [map(int, re.findall(r"\d+", bundle.sensors[0].stem)) for bundle in found]
+    return [
+        Labelled(read_bundle(bundle, hints), person, [*spans[experiment]])
+        for bundle, (experiment, person) in zip(found, numbers, strict=True)
+    ]
+
+
+def _by_folder(root: Path, found: list[Bundle]) -> list[tuple[Bundle, str | None, str]]:
+    """Each recording's person and activity, from `[person/]activity/recording`."""
+    paths = [bundle.path.relative_to(root).parts for bundle in found]
+    if root.is_file() and len({parts[:1] for parts in paths}) == 1 and min(map(len, paths)) > 2:
+        paths = [parts[1:] for parts in paths]  # a zip of the folder, not of its contents
+    folders = [_above_recording(parts) for parts in paths]
+    # A folder of sensor files is itself the activity's folder, unless its name is like "take 2".
+    if all(_is_export_folder(bundle) for bundle in found):
+        names = [bundle.path.name for bundle in found]
+        repeated = len(set(map(str.casefold, names))) < len(names) and not re.search(
+            r"\d", "".join(names)
+        )
+        if max(map(len, paths), default=0) == 1 or (repeated and max(map(len, paths)) == 2):
+            folders = paths
+    folders = [
+        own or (parts if _is_export_folder(b) else ())
+        for b, own, parts in zip(found, folders, paths, strict=True)
+    ]
+    depths = {len(parts) for parts in folders}
+    if depths not in ({1}, {2}):
+        example = next(
+            (
+                b.path
+                for b, parts in zip(found, folders, strict=True)
+                if len(parts) != len(folders[-1])
+            ),
+            None,
+        )
+        raise HarError(
+            f"{root} is not data that can be trained on. It should be UCI HAR, HAPT, MotionSense, "
+            "or recordings laid out as activity/recording or as person/activity/recording"
+            + (f"; {example} lies at another depth than {found[-1].path}." if example else ".")
+        )
+    return [
+        (b, parts[0] if len(parts) == 2 else None, parts[-1])
+        for b, parts in zip(found, folders, strict=True)
+    ]
+
+
+def _above_recording(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """The folders that lead to the recording, or to the archive that holds it."""
+    archives = [i for i, part in enumerate(parts) if PurePath(part).suffix.lower() in ARCHIVES]
+    return parts[: archives[0] if archives else -1]
+
+
+def _is_export_folder(bundle: Bundle) -> bool:
+    return bundle.path != bundle.sensors[0].path and bundle.path.suffix.lower() not in ARCHIVES

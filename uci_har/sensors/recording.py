@@ -1,0 +1,224 @@
+"""The one reader that turns any supported export into a Recording."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from uci_har.delimited import EmptyFile, Table
+from uci_har.errors import HarError
+from uci_har.sensors.features import RATE, WINDOW
+from uci_har.sensors.files import Bundle, bundles, members
+from uci_har.sensors.formats import (
+    ACCELEROMETER,
+    GRAVITY,
+    GYROSCOPE,
+    LINEAR,
+    RAW,
+    TOTAL,
+    Layout,
+    layout_of,
+)
+from uci_har.sensors.hints import Hints
+from uci_har.sensors.resampling import MIN_RATE, resample, sample_rate, shared_spans, unbroken_spans
+from uci_har.sensors.streams import Stream, read_streams
+from uci_har.sensors.units import units_of
+
+
+class Stretch(NamedTuple):
+    """Samples at 50 Hz with no gap: (samples, 6), the gyroscope in rad/s, then acceleration in g.
+
+    The sign is Android's: a phone lying face up reads +1 on z. A sensor that is absent reads 0.
+    """
+
+    start: float  # seconds from the recording's first sample
+    samples: np.ndarray
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`sensors` is some of acceleration, gravity and gyroscope; `found` is a line for people."""
+
+    name: str
+    stretches: list[Stretch]
+    sensors: tuple[str, ...]
+    found: str
+
+
+def read_recording(path: str | Path, hints: Hints | None = None) -> Recording:
+    """Read one recording: a CSV file, zip or workbook, or a folder with a file for each sensor."""
+    found = bundles(members(Path(path).expanduser()))
+    if len(found) != 1:
+        raise HarError(f"{path} holds {len(found)} recordings, not one.")
+    return read_bundle(found[0], hints or Hints())
+
+
+def read_bundle(bundle: Bundle, hints: Hints) -> Recording:
+    name, sources = str(bundle.path), _choose_sources(bundle, hints)
+    layouts = {layout.table.name: layout for layout in sources.values()}
+
+    def read(layout: Layout) -> dict[str, Stream]:
+        return read_streams(
+            layout, [role for role in sources if sources[role] is layout], hints.rate
+        )
+
+    with ThreadPoolExecutor() as pool:  # parsing releases the GIL
+        streams = {k: v for part in pool.map(read, layouts.values()) for k, v in part.items()}
+    app = next(iter(layouts.values())).app
+    hints = replace(hints, apple_sign=hints.apple_sign or app.negated or _has_apple_sign(bundle))
+    recording = join_streams(name, streams, hints, _pauses(bundle))
+    return replace(recording, found=f"{app.name}, {recording.found}")
+
+
+def join_streams(
+    name: str, streams: dict[str, Stream], hints: Hints, pauses: Sequence[float] = ()
+) -> Recording:
+    """Put sensors on one clock, rate, unit and sign."""
+    streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
+    if not streams:
+        raise _too_short(name, 0)
+    rates = {role: sample_rate(stream.seconds) for role, stream in streams.items()}
+    for role, rate in rates.items():
+        if rate < MIN_RATE:
+            raise HarError(
+                f"{name}: the {role} was recorded at {rate:.3g} Hz, which is too slow to show a "
+                f"stride. Record at 50 Hz or more; {MIN_RATE} Hz is the least."
+            )
+    units = {role: units_of(role, stream, hints, name) for role, stream in streams.items()}
+    if any(unit.has_gravity for role, unit in units.items() if role != GRAVITY):
+        streams.pop(GRAVITY, None)
+
+    negated = hints.apple_sign
+    factors = {k: units[k].factor * (-1 if negated and k != GYROSCOPE else 1) for k in streams}
+    stretches, unused = _join(name, streams, rates, factors, pauses)
+
+    has_gravity = any(units[role].has_gravity for role in streams)
+    present = {
+        "acceleration": set(streams) - {GYROSCOPE},
+        "gravity": has_gravity,
+        "gyroscope": GYROSCOPE in streams,
+    }
+    dropped = max(stream.dropped for stream in streams.values())
+    found = [
+        f"{sum(len(s.samples) for s in stretches) / RATE:.1f} s",
+        *(f"{role} in {units[role].name} at {rates[role]:.0f} Hz" for role in streams),
+        *(f"no {sensor}" for sensor, there in present.items() if not there),
+        *["Apple's sign"] * negated,
+        *[f"{len(stretches)} stretches between gaps or pauses"] * (len(stretches) > 1),
+        *[f"{unused:.0f} s unused, too short or lacking a sensor"] * (unused >= 1),
+        *[f"{dropped:,} rows dropped for their time stamps"] * (dropped > 0),
+    ]
+    return Recording(
+        name, stretches, tuple(k for k, there in present.items() if there), "; ".join(found)
+    )
+
+
+def _choose_sources(bundle: Bundle, hints: Hints) -> dict[str, Layout]:
+    """Which table to read each needed sensor from, judging by the headers."""
+    offered: dict[str, Layout] = {}
+    headers: list[str] = []
+    for file in bundle.sensors:
+        try:
+            layout = layout_of(Table.open(str(file.path), file.open), file.stem, hints)
+        except EmptyFile:
+            if len(bundle.sensors) == 1:
+                raise
+            continue
+        headers += layout.table.header
+        offered = dict.fromkeys(layout.sensors, layout) | offered
+    if not offered:
+        seen = f"Its columns are: {', '.join(headers[:12])}." if headers else "It has no header."
+        raise HarError(
+            f"{bundle.path}: no accelerometer or gyroscope columns were recognised. {seen} Name "
+            "them in order, as in `--columns time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z`."
+        )
+    ways = [
+        [TOTAL],
+        [ACCELEROMETER, GRAVITY],
+        [ACCELEROMETER],
+        [LINEAR, GRAVITY],
+        [RAW],
+        [LINEAR],
+        [],
+    ]
+    acceleration = next(way for way in ways if all(role in offered for role in way))
+    if not acceleration and GYROSCOPE not in offered:
+        raise HarError(f"{bundle.path} holds gravity alone. Switch on the accelerometer too.")
+    return {role: offered[role] for role in [*acceleration, GYROSCOPE] if role in offered}
+
+
+def _join(
+    name: str,
+    streams: dict[str, Stream],
+    rates: dict[str, float],
+    factors: dict[str, float],
+    pauses: Sequence[float],
+) -> tuple[list[Stretch], float]:
+    """The stretches in which every sensor was running, and how many seconds that leaves unused."""
+    spans = {role: unbroken_spans(stream.seconds, pauses) for role, stream in streams.items()}
+    shared, stretches = reduce(shared_spans, spans.values()), []
+    if not shared and len(spans) > 1:
+        raise HarError(
+            f"{name}: the {' and the '.join(spans)} were never recorded at the same time."
+        )
+    origin = min(stream.seconds[0] for stream in streams.values())
+    for start, end in shared:
+        if (count := int((end - start) * RATE + 1e-6) + 1) < WINDOW:
+            continue
+        samples = np.zeros((count, 6), np.float32)
+        for role, (seconds, values, *_) in streams.items():
+            first = np.searchsorted(seconds, start, "right") - 1
+            inside = slice(first, np.searchsorted(seconds, end) + 1)
+            axes = slice(0, 3) if role == GYROSCOPE else slice(3, 6)
+            samples[:, axes] += factors[role] * resample(
+                seconds[inside], values[inside], start, count, rates[role]
+            )
+        stretches.append(Stretch(float(start - origin), samples))
+    if not stretches:
+        raise _too_short(name, max((end - start for start, end in shared), default=0))
+    recorded = max(sum(end - start for start, end in own) for own in spans.values())
+    return stretches, recorded - sum(len(stretch.samples) for stretch in stretches) / RATE
+
+
+def _too_short(name: str, seconds: float) -> HarError:
+    return HarError(
+        f"{name} is too short: its longest unbroken stretch lasts {seconds:.2f} s, and one window "
+        f"needs {WINDOW / RATE} s."
+    )
+
+
+def _notes(bundle: Bundle, stems: tuple[str, ...], *columns: str) -> list[list[str]]:
+    """Just these columns of a file of metadata. The rest may identify the phone."""
+    for file in bundle.notes:
+        if file.stem in stems:
+            table = Table.open(str(file.path), file.open, columns)
+            header = [name.lower() for name in table.header]
+            if set(columns) <= set(header):
+                places = [header.index(column) for column in columns]
+                return [
+                    row
+                    for c in table.chunks(places)
+                    for row in c[places].fillna("").to_numpy().tolist()
+                ]
+    return []
+
+
+def _has_apple_sign(bundle: Bundle) -> bool:
+    """Sensor Logger passes iOS's sign on unless it is set to standardise."""
+    platform, standardised = (
+        _notes(bundle, ("metadata",), c) for c in ("platform", "standardisation")
+    )
+    return str(platform).lower() == "[['ios']]" and str(standardised).lower() != "[['true']]"
+
+
+def _pauses(bundle: Bundle) -> list[float]:
+    """phyphox stops its clock during a pause, which therefore leaves no gap."""
+    events = _notes(bundle, ("time", "metadata time"), "event", "experiment time")
+    try:
+        return [float(time.replace(",", ".")) for event, time in events if event.upper() == "PAUSE"]
+    except ValueError as error:
+        raise HarError(f"{bundle.path}: its list of pauses is damaged ({error}).") from error
