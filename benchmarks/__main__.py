@@ -1,4 +1,4 @@
-"""Run the benchmarks, all or those named, and rewrite their tables in the docs."""
+"""Run the named suites, by default those of speed, and rewrite their tables in the docs."""
 
 import argparse
 import importlib
@@ -7,12 +7,15 @@ from pathlib import Path
 
 from uci_har.data import download, uci
 
-SUITES = ("accuracy", "reproduction")
+SUITES = ("reproduction", "models", "sweeps", "minirocket", "recordings")
+ON_GPU = ("models", "sweeps")
+ACCURACY = ("accuracy", "transfer")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES + ACCURACY))
+parser.add_argument("--ctx", default="cpu")
 parser.add_argument("--data", type=Path, default=os.environ.get("UCI_HAR_DATA"))
 options = parser.parse_args()
 source = uci.locate(options.data) if options.data else download.find_or_download()
-for suite in options.suites or SUITES:
-    importlib.import_module(f"benchmarks.{suite}").main(source)
+for suite in options.suites or (SUITES if options.ctx == "cpu" else ON_GPU):
+    importlib.import_module(f"benchmarks.{suite}").main(source, options.ctx)

@@ -40,9 +40,9 @@ ABLATIONS = {
 }
 
 
-def main(source: Path) -> None:
+def main(source: Path, ctx: str) -> None:
     def runs(recipe: Recipe, seeds: int, folds: int | None) -> list[Run]:
-        protocol = Protocol({recipe.view: load_data(source, recipe.view)}, folds)
+        protocol = Protocol({recipe.view: load_data(source, recipe.view)}, folds, ctx=ctx)
         return sweep(protocol, protocol.tasks([recipe], range(seeds), {}))
 
     rows, selection = [], {name: runs(recipe, 3, 3) for name, recipe in RECIPES.items()}

@@ -52,17 +52,21 @@ def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
 
-def hardware() -> str:
+def hardware(ctx: str) -> str:
+    if ctx != "cpu":
+        return measure("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").output.strip()
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{named[1] if named else 'CPU'}, {platform.machine()}, {os.cpu_count()} cores"
 
 
-def publish(page: str, name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def publish(
+    page: str, name: str, header: Sequence[str], rows: Sequence[Sequence[object]], note: str = ""
+) -> None:
     """Print a table, and put it between the `<!-- name -->` marks of a page under docs/."""
     lines = [
         "| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows]
     ]
-    table = "\n".join(lines) + f"\n\nMeasured on {hardware()}."
+    table = "\n".join(lines) + (f"\n\n{note}" if note else "")
     print(f"\n{table}\n", flush=True)
     path, mark = ROOT / "docs" / page, f"<!-- {name} -->"
     before, _, after = path.read_text().split(mark)

@@ -27,7 +27,7 @@ PYTHONS = {"gluon": sys.executable, "torch": PEER_PYTHON, "sklearn": sys.executa
 NAMES = {"gluon": "plain Gluon", "torch": "PyTorch", "sklearn": "scikit-learn"}
 
 
-def main(source: Path) -> None:
+def main(source: Path, ctx: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         while source.is_file():  # the peers read plain files, so everyone does
             folder = Path(tempfile.mkdtemp(dir=scratch))

@@ -19,11 +19,12 @@ from uci_har.metrics import calibration_error
 from uci_har.models.recipes import RECIPES
 from uci_har.sensors.features import MOTION, RATE, SENSORS
 from uci_har.sensors.recording import Stretch
+from uci_har.sensors.resampling import resample
 from uci_har.sensors.windows import windows_of
 from uci_har.training.noise import sensor_maps
 
 RECIPE = RECIPES["motionnet"].with_settings(
-    rotation=180, drop_gyroscope=0.3, filters=[64, 96, 128], epochs=30
+    rotation=180, drop_gyroscope=0.3, filters=[64, 96, 128], epochs=24
 )
 CLASSES = (*ACTIVITIES, "JOGGING")
 POCKET = 100
@@ -48,6 +49,7 @@ def main(hapt: Path, motionsense: Path) -> None:
 
     model = fitted(training)
     summary = {name: array for name, array in model.summary.items() if name != "checksums"}
+    model.provenance["command"] = "python -m scripts.pretrain HAPT MOTIONSENSE"
     save_model(replace(model, summary=summary), PRETRAINED_FILE)
     publish(
         "pretrained.md",
@@ -58,11 +60,20 @@ def main(hapt: Path, motionsense: Path) -> None:
 
 
 def fitted(labelled: list[Labelled]) -> Model:
-    rows = samples_of(labelled, MOTION, SENSORS, CLASSES)
+    rows = samples_of([*labelled, *map(at_half_rate, labelled[::3])], MOTION, SENSORS, CLASSES)
     return train(
         RECIPE,
         Dataset("HAPT and MotionSense", phone_schema(MOTION, CLASSES), rows, rows[:0], OFFICIAL),
     )
+
+
+def at_half_rate(one: Labelled) -> Labelled:
+    """As a phone that records at 25 Hz would have given it."""
+    stretches = [
+        Stretch(start, resample(np.arange(0, len(x), 2) / RATE, x[::2], 0, len(x), RATE / 2))
+        for start, x in one.recording.stretches
+    ]
+    return one._replace(recording=replace(one.recording, stretches=stretches))
 
 
 def table(trials: list[tuple[Model, Labelled]]) -> list[tuple[str, ...]]:

@@ -127,3 +127,15 @@ def uci_folder(tmp_path):
             file = root / split / "Inertial Signals" / f"{signal}_{split}.txt"
             np.savetxt(file, rng.normal(size=(rows, 128)), "%.3f")
     return SimpleNamespace(root=root, train=written["train"][:, 1:-1].astype(np.float32))
+
+
+@pytest.fixture(scope="session")
+def beside_real_data():
+    """Another real data set, if it lies in the same folder as UCI HAR."""
+
+    def find(name):
+        if not (REAL_DATA and Path(REAL_DATA).with_name(name).exists()):
+            pytest.skip(f"there is no {name} beside UCI_HAR_DATA")
+        return Path(REAL_DATA).resolve().with_name(name)
+
+    return find

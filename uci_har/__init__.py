@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from uci_har.data.sources import load_data as load_data
     from uci_har.engines.devices import select_engine as select_engine
     from uci_har.errors import HarError as HarError
+    from uci_har.inference.export import export_mxnet as export_mxnet
+    from uci_har.inference.export import export_onnx as export_onnx
     from uci_har.inference.live import Live as Live
     from uci_har.inference.model import Model as Model
     from uci_har.inference.modelfile import load_model as load_model
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from uci_har.inference.timeline import predict as predict
     from uci_har.sensors.hints import Hints as Hints
     from uci_har.sensors.recording import read_recording as read_recording
+    from uci_har.training.classifier import ActivityClassifier as ActivityClassifier
     from uci_har.training.train import evaluate as evaluate
     from uci_har.training.train import train as train
 
@@ -33,6 +36,9 @@ _HOMES = {
     "Timeline": "inference.timeline",
     "Hints": "sensors.hints",
     "read_recording": "sensors.recording",
+    "ActivityClassifier": "training.classifier",
+    "export_onnx": "inference.export",
+    "export_mxnet": "inference.export",
     "evaluate": "training.train",
     "from_arrays": "data.arrays",
     "gluon": "_mxnet",

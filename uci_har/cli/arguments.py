@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,7 +22,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, *groups: Callable[[Any], None]) -> Callable[..., Any]:
-        subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        subparser = commands.add_parser(name, help=summary, description=summary)
         for group in groups:
             group(subparser)
         return subparser.add_argument
@@ -32,7 +33,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     add = command(
         "train", "train a model, or go on from a saved one", _data, _device, _training, _recipe
     )
-    add("model", metavar="MODEL", help=f"{MODELS}; or a saved model's file")
+    add("model", metavar="MODEL", help=f"{MODELS}; or a saved model's file, or `pretrained`")
     add("--out", metavar="FILE", help="save the model")
 
     add = command("evaluate", "score a saved model", _data, _device)
@@ -50,6 +51,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         help="try each value of a setting; needs --folds",
     )
 
+    add("--cluster", metavar="ADDRESS", help="a Dask scheduler, as in tcp://10.0.0.5:8786")
+
     add = command("predict", "turn phone recordings into timelines", _device, _hints)
     add("recordings", nargs="+", metavar="RECORDING", help="a CSV file, zip, workbook or folder")
     add("--model", default="pretrained", metavar="FILE", help="default: the pretrained model")
@@ -57,9 +60,22 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     add("--plot", metavar="PNG", help="draw the signal and its timeline")
     add("--no-smoothing", action="store_true", help="judge each window on its own")
 
+    add = command("report", "one self-contained page about a saved model", _data, _device)
+    add("model", metavar="FILE")
+    add("--out", required=True, metavar="HTML")
+
+    add = command("export", "write a model as ONNX, or as MXNet's own files", _json)
+    add("model", metavar="FILE")
+    add(
+        "--out",
+        required=True,
+        metavar="PATH",
+        help="NAME.onnx; or NAME, for NAME-symbol.json and NAME-0000.params",
+    )
+
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["reproduce", *argv]
-    return parser.parse_args(argv)
+    return parser.parse_args(argv, argparse.Namespace(command_line=shlex.join(["uci-har", *argv])))
 
 
 def _data(parser: argparse.ArgumentParser) -> None:
@@ -99,13 +115,18 @@ def _device(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--ctx", default="cpu", help="cpu, gpu or gpu:N (default: cpu)")
     add("--engine", default="auto", choices=["auto", "mxnet", "xla"])
-    add("--json", action="store_true", help="print one JSON object")
+    _json(parser)
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def _training(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seed", type=_at_least(0), default=0, metavar="N", help="the first seed (default: 0)")
     add("--epochs", type=_at_least(1), metavar="N")
+    add("--report", metavar="HTML", help="also write a page about the run")
 
 
 def _recipe(parser: argparse.ArgumentParser) -> None:

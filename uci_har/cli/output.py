@@ -1,15 +1,17 @@
 """Results as text, or as one JSON object."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from uci_har.data.dataset import OFFICIAL, Dataset
 from uci_har.inference.model import Epoch
+from uci_har.storage import replacing
 from uci_har.training.runs import Run
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,24 +36,21 @@ class Output:
         if not self.as_json:
             import pandas as pd
 
-            self.say(f"\n{pd.DataFrame(rows, **labels).to_string()}\n")
+            self.say(f"\n{pd.DataFrame(rows, **labels).to_string()}")
 
     def confusion(self, run: Run) -> None:
         """Rows are the actual classes, columns the predicted ones."""
         self.table(run.scores.confusion, index=run.classes, columns=run.classes)
 
     def scores(self, run: Run, data: Dataset) -> None:
-        scores, support = run.scores, np.sum(run.scores.confusion, axis=1)
+        if self.as_json:
+            return
+        from uci_har.training.summary import per_class
+
+        scores = run.scores
         self.confusion(run)
-        per_class = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
-        columns = {
-            name: [
-                f"{value:.3f}" if count else "-"
-                for value, count in zip(values, support, strict=True)
-            ]
-            for name, values in per_class.items()
-        }
-        self.table(columns | {"rows": support}, index=run.classes)
+        self.table(per_class(scores, run.classes))
+        self.say()
         if scores.per_person:
             people = sorted(scores.per_person.items(), key=lambda item: item[1])
             shown = ", ".join(f"{person}: {value:.1%}" for person, value in people[:12])
@@ -76,3 +75,9 @@ class Output:
 
 def simulated(data: Dataset) -> str:
     return " on simulated data" if data.simulated else ""
+
+
+def write_page(html: str, path: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(html, encoding="utf-8", errors="replace")
+    log.info("Wrote the report to %s", path)

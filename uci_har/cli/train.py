@@ -25,7 +25,7 @@ def main(options: Namespace) -> None:
     start = load_model(name) if is_file else name
     changes = settings(options)
     recipe = recipe_of(start).with_settings(**changes)
-    check_writable(options.out, inputs=[options.data, options.config])
+    check_writable(options.out, options.report, inputs=[options.data, options.config])
     engine = (start.engine if isinstance(start, Model) else select_engine)(
         options.engine, options.ctx
     )
@@ -43,6 +43,7 @@ def main(options: Namespace) -> None:
         on_epoch=out.epoch,
         **changes,
     )
+    model.provenance["command"] = options.command_line
     if options.out:
         save_model(model, options.out)
         log.info("Saved the model as %s", options.out)
@@ -52,3 +53,7 @@ def main(options: Namespace) -> None:
     out.scores(run, data)
     out.say(f"{run.parameters:,} parameters, trained in {run.fit_seconds:.1f} s")
     out.runs([run], data)
+    if options.report:
+        from uci_har.cli.report import write_report
+
+        write_report(model, data, engine, options.report)

@@ -1,6 +1,7 @@
 """A Dataset from arrays in memory or in a `.npz` file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from uci_har.data.dataset import OFFICIAL, UNLABELLED, Dataset, Kind, Samples, S
 from uci_har.data.splits import hold_out
 from uci_har.data.uci import ACTIVITIES
 from uci_har.errors import HarError
+from uci_har.sensors.features import MOTION, SENSORS, SIGNALS, WINDOW
 
 TEST_PARTS = 4
 """Data that comes with no test set gives up one part in this many."""
@@ -34,6 +36,7 @@ def from_arrays(
         x: (rows, features), (rows, steps, channels), or with `tokens` (rows, steps) integers.
         y: (rows,) labels of any kind, or (rows, steps), where -1 marks an unlabelled step.
         subjects: (rows,), who each row is from. No person is then in both training and test.
+        columns: names for the last axis. Those of a phone Dataset mark the rows as its windows.
         is_test: (rows,) booleans. Without it, a quarter is held out, chosen by `split_seed`.
     """
     schema, samples = describe(x, y, subjects, columns, tokens)
@@ -70,6 +73,10 @@ def describe(
     classes, numbers = number_classes(y)
     vocabulary = min(int(x.max()) + 1, MAX_VOCABULARY) if tokens else 0
     schema = Schema(kind, x.shape[1:], tuple(columns), classes, y.ndim == 2, vocabulary)
+    if schema.columns in (MOTION, SIGNALS) and schema.shape == (WINDOW, len(columns)):
+        schema = replace(schema, kind="motion", sensors=SENSORS)
+    if columns and len(columns) != x.shape[-1]:
+        raise HarError(f"there are {len(columns)} column names for {x.shape[-1]} columns.")
     return schema, Samples(schema.checked(x), numbers, subjects)
 
 

@@ -169,8 +169,8 @@ def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) ->
 def _by_folder(root: Path, found: list[Bundle]) -> list[tuple[Bundle, str | None, str]]:
     """Each recording's person and activity, from `[person/]activity/recording`."""
     paths = [bundle.path.relative_to(root).parts for bundle in found]
-    if root.is_file() and len({parts[:1] for parts in paths}) == 1 and min(map(len, paths)) > 2:
-        paths = [parts[1:] for parts in paths]  # a zip of the folder, not of its contents
+    while len({parts[:1] for parts in paths}) == 1 and min(map(len, paths)) > 1:
+        paths = [parts[1:] for parts in paths]  # a zip of the folder, or the only person
     folders = [_above_recording(parts) for parts in paths]
     # A folder of sensor files is itself the activity's folder, unless its name is like "take 2".
     if all(_is_export_folder(bundle) for bundle in found):

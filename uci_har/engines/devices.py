@@ -52,10 +52,10 @@ def select_engine(
 
 
 def _xla_lacks(graph: Graph, shape: Shape) -> str:
-    from uci_har.engines.xla.operators import check_graph
+    from uci_har.engines.xla.operators import node_shapes
 
     try:
-        check_graph(graph, shape)
+        node_shapes(graph, (2, *shape))
     except HarError as error:
         return str(error)
     return ""

@@ -17,7 +17,7 @@ def describe(x: np.ndarray, recipe: Recipe) -> np.ndarray:
     """(windows, measures). A step of 1 is a factor of e in the size of some movement."""
     if x.ndim == 2:
         return x  # the 66 features are such measures already
-    parts = [_measures(x[start : start + 512, :, -6:]) for start in range(0, len(x), 512)]
+    parts = [measure(x[start : start + 512]) for start in range(0, len(x), 512)]
     return np.concatenate(parts)[:, : -3 if recipe.rotation >= ANY_ORIENTATION else None]
 
 
@@ -39,16 +39,17 @@ def distances(measures: np.ndarray, references: np.ndarray) -> np.ndarray:
     return np.concatenate(result)
 
 
-def _measures(x: np.ndarray) -> np.ndarray:
+def measure(x: np.ndarray) -> np.ndarray:
     """For each sensor, its vertical, horizontal and jerky movement; then gravity's size and way."""
     mean = gravity(x)
     size = np.linalg.norm(mean, axis=1, keepdims=True)
     up = mean / size.clip(0.5)  # without gravity, there is no way up
     powers = []
-    for sensor in np.split(np.ascontiguousarray(x.swapaxes(1, 2)), 2, axis=1):
+    for sensor in np.split(np.ascontiguousarray(x[..., -6:].swapaxes(1, 2)), 2, axis=1):
         movement = sensor - sensor.mean(2, keepdims=True)
         vertical = np.square(up[:, None] @ movement).mean((1, 2))
-        whole, jerk = (3 * np.square(v).mean((1, 2)) for v in (movement, np.diff(movement)))
+        change = (movement[..., 3:] - movement[..., :-3]) / 2  # over 60 ms, which any rate resolves
+        whole, jerk = (3 * np.square(v).mean((1, 2)) for v in (movement, change))
         powers += [vertical, np.abs(whole - vertical), jerk]
     sizes = np.log(np.column_stack(powers) + STILL**2) / 2
     return np.hstack([sizes, 3 * np.log(size.clip(0.5)), 4 * up]).astype(np.float32)

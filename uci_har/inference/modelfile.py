@@ -1,5 +1,6 @@
 """A model on disk: one zip of JSON and `.npz`, with no pickle. See docs/architecture.md."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -19,6 +20,7 @@ from uci_har.storage import replacing
 FORMAT, VERSION = "uci-har model", 1
 PRETRAINED = "pretrained"
 PRETRAINED_FILE = Path(__file__).with_name("pretrained.har")
+MEMBERS = ("model.json", "weights.npz", "summary.npz")
 MAX_BYTES = 2 << 30
 
 
@@ -33,11 +35,11 @@ def save_model(model: Model, path: str | Path) -> None:
         "provenance": model.provenance,
         "graph": model.graph.to_dict(),
     }
+    parts = [json.dumps(description).encode(), _packed(model.weights), _packed(model.summary)]
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("model.json", json.dumps(description))
-        for name, arrays in [("weights", model.weights), ("summary", model.summary)]:
-            np.savez(buffer := io.BytesIO(), **arrays)
-            archive.writestr(f"{name}.npz", buffer.getvalue())
+        for name, content in zip(MEMBERS, parts, strict=True):
+            archive.writestr(name, content)
+        archive.writestr("sha256", _digest(parts))
 
 
 def load_model(path: str | Path) -> Model:
@@ -56,15 +58,27 @@ def load_model(path: str | Path) -> Model:
                     f"{path} has format version {description['version']}, and this release reads "
                     f"up to {VERSION}. Upgrade uci-har."
                 )
-            return _model(description, _arrays(archive, "weights"), _arrays(archive, "summary"))
+            parts = [archive.read(name) for name in MEMBERS]
+            if archive.read("sha256") != _digest(parts):
+                raise ValueError("it was changed after it was saved")
+            return _model(description, *map(_unpacked, parts[1:]))
     except HarError:
         raise
     except Exception as error:  # zip, JSON and NumPy each have many ways to say "damaged"
         raise HarError(f"{path} is not a uci-har model, or is damaged ({error}).") from error
 
 
-def _arrays(archive: zipfile.ZipFile, name: str) -> Arrays:
-    with np.load(io.BytesIO(archive.read(f"{name}.npz"))) as stored:
+def _digest(parts: list[bytes]) -> bytes:
+    return hashlib.sha256(b"".join(parts)).hexdigest().encode()
+
+
+def _packed(arrays: Arrays) -> bytes:
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+def _unpacked(content: bytes) -> Arrays:
+    with np.load(io.BytesIO(content)) as stored:
         _check_size(stored.zip)
         return dict(stored)
 
@@ -76,12 +90,6 @@ def _check_size(archive: zipfile.ZipFile) -> None:
 
 def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Model:
     graph = Graph.from_dict(description["graph"])
-    graph.walk(dict.fromkeys(graph.nodes), lambda *_: range(1 << 16))  # every input exists
-    if graph.only("logits", "probabilities").inputs != ["data"]:
-        raise ValueError("its graph has inputs other than the data")
-    for name, parameter in graph.parameters.items():
-        if weights[name].shape != parameter.shape or not np.isfinite(weights[name]).all():
-            raise ValueError(f"the weights {name} do not fit its graph")
     plain: dict[str, Any] = description["schema"]
     plain |= {name: tuple(value) for name, value in plain.items() if isinstance(value, list)}
     schema = Schema(**plain)

@@ -1,16 +1,20 @@
 """Which way is up? A model that allows any orientation cannot know, but a recording's walks say.
 
-Standing tilts a phone hardly at all from how it hung while walking; sitting and lying do.
+Standing tilts a phone hardly at all from how it hung while walking; sitting and lying do. How much
+depends on where the phone is carried, which the size of the gait gives away.
 """
 
 import numpy as np
 
-from uci_har.inference.familiarity import STILL, gravity, unit
+from uci_har.engines.graph import Arrays
+from uci_har.inference.familiarity import STILL, gravity, measure, unit
 
 UPRIGHT = "WALKING"
 NEARBY, LEAST = 10, 5
 """Up is the mean over this many walking windows on either side, if the recording has `LEAST`."""
-ANGLES = np.arange(0, 181, 2)
+ANGLES = np.arange(0, 181, 3)
+GAIT_SPREAD = 0.2
+"""Wearers whose gaits differ by much more than this carry their phones in different places."""
 
 
 def tilts(x: np.ndarray, walking: np.ndarray) -> np.ndarray:
@@ -22,33 +26,49 @@ def tilts(x: np.ndarray, walking: np.ndarray) -> np.ndarray:
     return np.degrees(np.arccos((directions * unit(up)).sum(1).clip(-1, 1)))
 
 
-def fit_likelihoods(
+def fit_postures(
     x: np.ndarray, y: np.ndarray, wearers: np.ndarray, walking_class: int, classes: int
-) -> np.ndarray:
-    """(classes, angles): how likely each tilt is in each still class; NaN for the moving ones."""
-    angle = np.full(len(x), np.nan)
-    for wearer in np.unique(wearers):
-        own = wearers == wearer
-        if (y[own] == walking_class).sum() >= LEAST:
-            angle[own] = tilts(x[own], y[own] == walking_class)
-    table = np.full((classes, len(ANGLES)), np.nan, np.float32)
-    for label in range(classes):
-        rows = (y == label) & ~np.isnan(angle)
-        if rows.any() and np.median(x[rows][..., -3:].std(1)) < STILL:
-            apart = np.log((ANGLES[:, None] + 5) / (angle[rows] + 5)) / 0.2
-            table[label] = np.exp(-(apart**2) / 2).mean(1) + 0.02  # the phone may have been moved
-    return table
+) -> Arrays:
+    """Each wearer's `gaits`, and `tilts` (wearers, classes, angles): how likely each angle is.
+
+    The tilts are NaN for a class that the wearer lacks or moves in.
+    """
+    gaits, tables = [], []
+    for own_x, own_y in (
+        (x[wearers == wearer], y[wearers == wearer]) for wearer in np.unique(wearers)
+    ):
+        if (walking := own_y == walking_class).sum() < LEAST:
+            continue
+        angle, table = tilts(own_x, walking), np.full((classes, len(ANGLES)), np.nan)
+        for label in np.unique(own_y):
+            if np.median(own_x[own_y == label][..., -3:].std(1)) < STILL:
+                apart = np.log((ANGLES[:, None] + 5) / (angle[own_y == label] + 5)) / 0.2
+                table[label] = np.exp(-(apart**2) / 2).mean(1)
+        gaits.append(_gait(own_x[walking]))
+        tables.append(table)
+    return {"gaits": np.array(gaits), "tilts": np.array(tables, np.float32)} if gaits else {}
 
 
 def reweigh(
-    probabilities: np.ndarray, x: np.ndarray, likelihoods: np.ndarray, walking_class: int
+    probabilities: np.ndarray, x: np.ndarray, postures: Arrays, walking_class: int
 ) -> np.ndarray:
     """Share the still classes' probability out anew, in one recording, given each window's tilt."""
-    walking, still = probabilities[:, walking_class] > 0.6, ~np.isnan(likelihoods[:, 0])
+    walking, known = probabilities[:, walking_class] > 0.6, ~np.isnan(postures["tilts"])
+    still = known.any(axis=(0, 2))
     if walking.sum() < LEAST or not still.any():
         return probabilities
+    apart = np.square(postures["gaits"] - _gait(x[walking])).sum(1) / GAIT_SPREAD**2
+    alike = (known * (1 + apart[:, None, None] / 4) ** -4)[:, still]
+    tables = (alike * np.nan_to_num(postures["tilts"][:, still])).sum(0) / alike.sum(0)
+
     angle, before = tilts(x, walking), probabilities[:, still].clip(1e-9)
-    after = before * np.column_stack([np.interp(angle, ANGLES, row) for row in likelihoods[still]])
+    moved = 0.02  # any tilt is possible: the phone may have been moved since the walk
+    after = before * (np.column_stack([np.interp(angle, ANGLES, row) for row in tables]) + moved)
     result = probabilities.copy()
     result[:, still] = after * (before.sum(1) / after.sum(1))[:, None]
     return result
+
+
+def _gait(walking: np.ndarray) -> np.ndarray:
+    """The accelerometer's measures, as the gyroscope may be missing."""
+    return np.median(measure(walking[:: 1 + len(walking) // 500])[:, 3:6], axis=0)

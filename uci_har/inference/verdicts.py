@@ -66,7 +66,7 @@ def judge(
         )  # they say nothing of their neighbours
         if "tilts" in summary:
             walking = [name.upper() for name in model.classes].index(posture.UPRIGHT)
-            probabilities = posture.reweigh(probabilities, x, summary["tilts"], walking)
+            probabilities = posture.reweigh(probabilities, x, summary, walking)
         probabilities = sharpen(smooth(probabilities, stretches), together)
     return Verdicts(probabilities, strangeness > 1)
 

@@ -22,7 +22,7 @@ _LEAST_FRAMES = 16
 def inference_graph(recipe: Recipe, schema: Schema, block: Any = None) -> Graph:
     """From raw rows to `logits` and `probabilities`. A user's own `block` replaces the network."""
     if block is None:
-        graphs = [stage.graph() for stage in _body(recipe, schema)]
+        graphs = [stage.graph() for stage in body_stages(recipe, schema)]
     else:
         from uci_har.engines.tracing import trace
 
@@ -94,10 +94,11 @@ def default_stages() -> Iterator[Stage]:
             schema = replace(row, classes=tuple(classes), per_step=per_step)
             for recipe in RECIPES.values():
                 with suppress(HarError):  # not every network suits every kind of data
-                    yield from (*_body(recipe, schema), _softmax(schema), _loss(schema))
+                    yield from (*body_stages(recipe, schema), _softmax(schema), _loss(schema))
 
 
-def _body(recipe: Recipe, schema: Schema) -> list[Stage]:
+def body_stages(recipe: Recipe, schema: Schema) -> list[Stage]:
+    """The front end, then the network."""
     arguments = {"classes": len(schema.classes), **recipe.architecture}
     if schema.per_step and "head" not in arguments:
         raise HarError(
@@ -141,7 +142,7 @@ def _front(recipe: Recipe, schema: Schema) -> tuple[list[Stage], Shape]:
     steps, channels = schema.shape
     longest = 1 if schema.per_step else max(1, min(recipe.frame, steps // _LEAST_FRAMES))
     frame = max(size for size in range(1, longest + 1) if steps % size == 0)
-    if schema.columns == MOTION:
+    if schema.kind == "motion" and schema.columns == MOTION:
         upright = [Stage("fronts.Upright")] * (recipe.rotation >= ANY_ORIENTATION)
         return [*upright, Stage("fronts.Motion", {"frame": frame})], (steps // frame, 9 * frame + 6)
     width = 2 * frame * channels

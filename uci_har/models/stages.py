@@ -36,12 +36,14 @@ class Stage:
     def graph(self) -> Graph:
         return self.fill(_shipped()[self.key]) if self.key in _shipped() else self.trace()
 
+    def build(self) -> Any:
+        module, name = self.block.split(".")
+        return getattr(importlib.import_module(f"uci_har.models.{module}"), name)(**self.arguments)
+
     def trace(self) -> Graph:
         from uci_har.engines.tracing import trace
 
-        module, name = self.block.split(".")
-        block = getattr(importlib.import_module(f"uci_har.models.{module}"), name)
-        return trace(lambda: block(**self.arguments), tuple(self.shape.values()))
+        return trace(self.build, tuple(self.shape.values()))
 
     def template(self) -> Graph:
         """The graph to ship."""

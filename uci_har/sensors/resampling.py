@@ -18,6 +18,8 @@ CUTOFF = 20
 REACH = 4
 """How many 50 Hz samples the low-pass looks to each side."""
 MIN_RATE = 18
+CUBIC_BELOW = 75
+"""Between samples any further apart, straight lines would flatten a footfall."""
 Span = tuple[float, float]
 
 
@@ -65,9 +67,19 @@ def resample(
     grid = start + np.arange(-margin, (count - 1) * factor + margin + 1) / (RATE * factor)
     resampled = np.empty((count, values.shape[1]), np.float32)
     for channel in range(values.shape[1]):
-        even = np.interp(grid, seconds, values[:, channel])
+        even = (_cubic if rate < CUBIC_BELOW else np.interp)(grid, seconds, values[:, channel])
         resampled[:, channel] = np.convolve(even, _low_pass(factor), "valid")[::factor]
     return resampled
+
+
+def _cubic(grid: np.ndarray, seconds: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Hermite interpolation, with each sample's slope taken from its two neighbours."""
+    index = np.searchsorted(seconds, grid, "right").clip(1, len(seconds) - 1) - 1
+    slopes = np.gradient(values) / np.gradient(seconds).clip(1e-9)
+    step, rise = np.diff(seconds)[index].clip(1e-9), np.diff(values)[index]
+    part = ((grid - seconds[index]) / step).clip(0, 1)
+    bend = (1 - part) * (slopes[index] * step - rise) - part * (slopes[index + 1] * step - rise)
+    return values[index] + part * (rise + (1 - part) * bend)
 
 
 @cache

@@ -54,9 +54,9 @@ def units_of(role: str, stream: Stream, hints: Hints, name: str) -> Units:
     )
     if role != LINEAR and likely and unit not in (None, likely):
         raise contradiction(steady, likely)
-    unit = unit or likely or "m/s²"
-    if steady * known[unit] > 4:
+    if steady * known[unit or likely or "m/s²"] > 4:
         raise contradiction(steady, likely)
+    unit = unit or likely or "m/s²"
     if role == LINEAR and likely == unit and whole < 1.1 * steady:
         raise HarError(
             f"{name}: the {role} should exclude gravity, but averages {steady:.3g} {unit}."

@@ -135,7 +135,7 @@ def _tilts(model: Model, rows: Samples) -> Arrays:
     if not free or rows.subjects is None or posture.UPRIGHT not in names or model.schema.per_step:
         return {}
     walking = names.index(posture.UPRIGHT)
-    return {"tilts": posture.fit_likelihoods(rows.x, rows.y, rows.subjects, walking, len(names))}
+    return posture.fit_postures(rows.x, rows.y, rows.subjects, walking, len(names))
 
 
 def _with_and_without_gyroscope(model: Model, x: np.ndarray) -> list[np.ndarray]:

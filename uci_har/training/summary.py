@@ -1,4 +1,4 @@
-"""Many runs as one table."""
+"""Results as tables of text."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from uci_har.metrics import Scores
 from uci_har.training.runs import Run
 
 
@@ -15,6 +16,13 @@ def summarise(runs: Sequence[Run]) -> pd.DataFrame:
     for run in runs:
         by_model[run.model].append(run)
     return pd.DataFrame([_row(group) for group in by_model.values()], index=list(by_model))
+
+
+def per_class(scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
+    support = np.sum(scores.confusion, axis=1)
+    figures = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
+    table = pd.DataFrame(figures, index=list(classes)).map("{:.3f}".format)
+    return table.assign(rows=support)[support > 0]
 
 
 def _row(runs: list[Run]) -> dict[str, str]:

@@ -2,14 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from uci_har.engines.graph import Graph, Node, Shape
+from uci_har.engines.graph import Graph, Node, Port, Shape
 from uci_har.engines.shapes import Axes, reduced_axes, reshaped
 from uci_har.engines.xla import layers, recurrent
 from uci_har.errors import HarError
@@ -23,8 +24,8 @@ def evaluate(
 
     def apply(name: str, node: Node, inputs: list[Array]) -> Sequence[Array]:
         if node.op != "BatchNorm":
-            return _call(node, inputs)
-        result, *moved = _call(node, inputs, training=training)
+            return call(node, inputs)
+        result, *moved = call(node, inputs, training=training)
         statistics.update(zip((source for source, _ in node.inputs[3:]), moved, strict=True))
         return [result]
 
@@ -32,27 +33,32 @@ def evaluate(
         return graph.walk(variables, apply), statistics
 
 
-@cache
-def check_graph(graph: Graph, shape: Shape) -> None:
-    """Raise now the error that running `graph` on rows of `shape` would raise later."""
+@lru_cache(maxsize=16)
+def node_shapes(graph: Graph, batch_shape: Shape) -> dict[Port, Shape]:
+    """The shape of every value in a graph, without running it. It fails if running it would."""
     shapes = {name: parameter.shape for name, parameter in graph.parameters.items()}
     variables = {
-        k: jax.ShapeDtypeStruct(s, jnp.float32) for k, s in (shapes | {"data": (2, *shape)}).items()
+        k: jax.ShapeDtypeStruct(s, jnp.float32) for k, s in (shapes | {"data": batch_shape}).items()
     }
-    jax.eval_shape(partial(evaluate, graph, training=False), variables)
+    ports = sorted(
+        {*graph.outputs.values(), *(p for node in graph.nodes.values() for p in node.inputs)}
+    )
+    everything = replace(graph, outputs={str(port): port for port in ports})
+    results = jax.eval_shape(partial(evaluate, everything, training=False), variables)[0]
+    return {port: results[str(port)].shape for port in ports}
 
 
-def _call(node: Node, inputs: list[Array], **mode: bool) -> Sequence[Array]:
+def call(node: Node, inputs: list[Array], **mode: bool) -> Sequence[Array]:
     detail = f" with {node.settings}" if node.op in OPERATORS else ""
     lacking = HarError(
         f"the XLA engine lacks the operator {node.op}{detail}. MXNet runs it: use `--engine mxnet`."
     )
     try:
-        call = inspect.signature(OPERATORS[node.op]).bind(*inputs, **node.settings, **mode)
+        bound = inspect.signature(OPERATORS[node.op]).bind(*inputs, **node.settings, **mode)
     except (KeyError, TypeError):
         raise lacking from None
     try:
-        results = OPERATORS[node.op](*call.args, **call.kwargs)
+        results = OPERATORS[node.op](*bound.args, **bound.kwargs)
     except NotImplementedError:
         raise lacking from None
     return results if isinstance(results, list | tuple) else [results]

@@ -1,0 +1,49 @@
+"""Time one case in plain Gluon: the project's blocks, hybridized, with Gluon's own Trainer."""
+
+import json
+
+import numpy as np
+
+from benchmarks.cases import Case, seconds
+from uci_har._mxnet import gluon, mx
+from uci_har.models.assembly import body_stages
+from uci_har.models.fronts import Disturb
+
+
+def fit(case: Case) -> gluon.HybridBlock:
+    recipe, net, disturb = case.recipe, gluon.nn.HybridSequential(), Disturb()
+    net.add(*(stage.build() for stage in body_stages(recipe, case.schema)))
+    net.initialize(mx.init.Xavier())
+    loss = gluon.loss.SoftmaxCrossEntropyLoss(sparse_label=False)
+    for block in (net, disturb, loss):
+        block.hybridize(static_alloc=True, static_shape=True)
+    options = (
+        {"momentum": recipe.momentum} if recipe.optimizer == "sgd" else {"epsilon": recipe.epsilon}
+    )
+    trainer = gluon.Trainer(net.collect_params(), recipe.optimizer, options)
+    classes, smoothing = len(case.schema.classes), recipe.label_smoothing
+    x, targets = (
+        mx.nd.array(case.x),
+        mx.nd.array(np.eye(classes)[case.y] * (1 - smoothing) + smoothing / classes),
+    )
+    for plan in case.plans():
+        noise = [mx.nd.array(plan.noise[name]) for name in Disturb.inputs if name in plan.noise]
+        for step, batch in enumerate(mx.nd.array(plan.batches)):
+            rows = disturb(x.take(batch), *(n[step] for n in noise)) if noise else x.take(batch)
+            with mx.autograd.record():
+                outputs = net(rows)
+                losses = loss(
+                    outputs[0] if isinstance(outputs, list | tuple) else outputs,
+                    targets.take(batch),
+                )
+            losses.backward()
+            trainer.set_learning_rate(float(plan.rates[step]))
+            trainer.step(len(batch))
+        mx.nd.waitall()
+    return net
+
+
+if __name__ == "__main__":
+    case = Case.from_arguments()
+    fit(case._replace(x=case.x[:256], y=case.y[:256]))
+    print(json.dumps({"fit": seconds(lambda: fit(case))}))

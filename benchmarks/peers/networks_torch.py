@@ -1,0 +1,101 @@
+"""The project's front ends and networks, written as a PyTorch user would."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from benchmarks.cases import Case
+
+
+def network(case: Case) -> nn.Module:
+    name, settings, classes = case.recipe.name, case.recipe.architecture, len(case.schema.classes)
+    width, frame = case.schema.shape[-1], case.recipe.frame
+    if name == "mlp":
+        sizes = pairwise([width, *settings["hidden"], classes])
+        return nn.Sequential(*[m for pair in sizes for m in (nn.Linear(*pair), nn.ReLU())][:-1])
+    if name == "linear":  # the scaling can be done once, beforehand
+        return nn.Linear(width, classes)
+    if name == "towers":
+        return Towers(*case.schema.shape, settings["hidden"], classes)
+    body = {"attention": Attention, "motionnet": motionnet}.get(name, Recurrent)
+    return nn.Sequential(Motion(frame), body(9 * frame + 6, classes, **settings))
+
+
+def disturb(
+    x: Tensor, moments: Tensor, movement_map: Tensor, posture_map: Tensor, offset: Tensor
+) -> Tensor:
+    x = x.flatten(0, 1).index_select(0, moments.long().flatten()).view_as(x)
+    posture = x.mean(1, keepdim=True)
+    return torch.baddbmm(posture @ posture_map + offset, x - posture, movement_map)
+
+
+class Motion(nn.Module):
+    def __init__(self, frame: int) -> None:
+        super().__init__()
+        self.frame = frame
+
+    def forward(self, x: Tensor) -> Tensor:
+        turning, acceleration = x.mT.contiguous().chunk(2, 1)
+        vectors = torch.cat([turning, turning.cumsum(2) / 5, acceleration], 1)
+        centred = (vectors - vectors.mean(2, keepdim=True)).view(len(x), 3, -1)
+        size = (centred.square().mean(2, keepdim=True) + 1e-6).sqrt()
+        frames = (centred / size).view(len(x), 9, -1, self.frame).transpose(1, 2).flatten(2)
+        context = torch.cat([size.log() / 2 + 1.5, acceleration.mean(2, keepdim=True)], 1)
+        return torch.cat([frames, context.mT.expand(-1, frames.shape[1], -1)], 2)
+
+
+class Towers(nn.Module):
+    def __init__(self, steps: int, width: int, hidden: list[int], classes: int) -> None:
+        super().__init__()
+        sizes = list(pairwise([steps, *hidden]))
+        self.weights = nn.ParameterList(torch.randn(width, i, o) / (3 * i) ** 0.5 for i, o in sizes)
+        self.biases = nn.ParameterList(torch.zeros(width, 1, o) for _, o in sizes)
+        self.head = nn.Linear(width * hidden[-1], classes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.permute(2, 0, 1).contiguous()
+        x[:6] *= 3 * (x[:6].abs() + 0.01).rsqrt()
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            x = torch.baddbmm(bias, x, weight).relu()
+        return self.head(x.transpose(0, 1).flatten(1))
+
+
+class Recurrent(nn.Module):
+    def __init__(self, width: int, classes: int, cell: str, units: int, **_: object) -> None:
+        super().__init__()
+        self.layer = getattr(nn, cell.upper())(width, units, batch_first=True)
+        self.head = nn.Linear(units, classes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.layer(x)[0].amax(1))
+
+
+class Attention(nn.Module):
+    def __init__(self, width: int, classes: int, units: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(width, units, batch_first=True, bidirectional=True)
+        self.score, self.head = nn.Linear(2 * units, 1, bias=False), nn.Linear(2 * units, classes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        states = self.lstm(x)[0]
+        return self.head((states * self.score(states).softmax(1)).sum(1))
+
+
+class ChannelsLast(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x[:, None].permute(0, 3, 1, 2)  # the layout that oneDNN and cuDNN prefer
+
+
+def motionnet(width: int, classes: int, filters: list[int], dropout: float) -> nn.Module:
+    layers: list[nn.Module] = [ChannelsLast()]
+    for number, (inputs, count) in enumerate(pairwise([width, *filters])):
+        shape = [(1, 4), (1, 2), (0, 1)] if number else [(1, 2)]
+        layers += [nn.Conv2d(inputs, count, *shape, bias=False), nn.BatchNorm2d(count), nn.ReLU()]
+    layers += [
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Dropout(dropout),
+        nn.Linear(filters[-1], classes),
+    ]
+    return nn.Sequential(*layers).to(memory_format=torch.channels_last)

@@ -1,0 +1,101 @@
+"""How models carry over to other recordings. HAPT and MotionSense must lie beside UCI HAR."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import publish, verdict
+from uci_har import Dataset, Model, evaluate, load_data, select_engine, train
+from uci_har.data.dataset import OFFICIAL, Samples
+from uci_har.models.recipes import RECIPES
+from uci_har.sensors.features import RATE, STEP
+from uci_har.training.calibration import judge_rows
+from uci_har.training.sweep import Protocol, sweep
+
+MINUTE = 60 * RATE // STEP - 1
+"""Windows."""
+
+
+def main(source: Path, ctx: str) -> None:
+    engine, uci = select_engine(ctx=ctx), load_data(source)
+    pocket = load_data(source.with_name("motionsense.zip"))
+    everyone = pocket.train + pocket.test
+    model, baseline = (
+        train("motionnet", uci, engine=engine),
+        train("mlp", source, calibrate=False, engine=engine),
+    )
+
+    probabilities, unknown = judge_rows(model, everyone, engine, smoothed=True, gyroscope=True)
+    differs = (
+        np.array(model.classes)[probabilities.argmax(1)]
+        != np.array(pocket.schema.classes)[everyone.y]
+    )
+    wrong, rejected = (
+        (differs & ~unknown).mean(),
+        judge_rows(model, uci.test, engine, smoothed=True, gyroscope=True)[1].mean(),
+    )
+    published, raw = (
+        evaluate(baseline, data).accuracy for data in (source, source.with_name("hapt_raw.zip"))
+    )
+    protocol = Protocol({"motion": replace(pocket, train=everyone)}, folds=3, ctx=ctx)
+    own = np.mean(
+        [
+            run.scores.accuracy
+            for run in sweep(protocol, protocol.tasks([RECIPES["motionnet"]], [0], {}))
+        ]
+    )
+    adapted = [
+        _adapted(model, pocket, everyone[everyone.subjects == person])
+        for person in np.unique(everyone.subjects)
+    ]
+
+    rows = [
+        (
+            "`motionnet` trained on UCI HAR: wrong answers on MotionSense",
+            f"{wrong:.1%}, with {unknown.mean():.1%} `unknown`",
+            "under 15%",
+            wrong < 0.15,
+        ),
+        (
+            "The same model: `unknown` on UCI HAR's test windows",
+            f"{rejected:.1%}",
+            "under 3%",
+            rejected < 0.03,
+        ),
+        (
+            "`mlp` on the test people: published features, then raw HAPT recordings",
+            f"{published:.1%}, {raw:.1%}",
+            "within 2 points",
+            abs(published - raw) < 0.02,
+        ),
+        (
+            "`motionnet` trained on MotionSense, three folds by person",
+            f"{own:.1%}",
+            "95%",
+            own >= 0.95,
+        ),
+        (
+            "The UCI HAR model adapted to one MotionSense person, on their other trials",
+            f"mean {np.mean(adapted):.1%}, worst {min(adapted):.1%}",
+            "95%",
+            np.mean(adapted) >= 0.95,
+        ),
+    ]
+    publish(
+        "recordings.md",
+        "transfer",
+        ("", "Measured", "Target"),
+        [(a, b, f"{c}: {verdict(met)}") for a, b, c, met in rows],
+    )
+
+
+def _adapted(model: Model, pocket: Dataset, rows: Samples) -> float:
+    """Train on up to a minute of each activity's first trials, and score the other trials."""
+    first = np.zeros(len(rows), bool)
+    for label in np.unique(rows.y):
+        own = np.flatnonzero(rows.y == label)
+        first[own[rows.recordings[own] != rows.recordings[own[-1]]][:MINUTE]] = True
+    others = ~np.isin(rows.recordings, rows.recordings[first])
+    data = Dataset("one person", pocket.schema, rows[first], rows[others], OFFICIAL)
+    return evaluate(train(model, data, calibrate=False), data).accuracy

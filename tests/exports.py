@@ -1,0 +1,173 @@
+"""One movement, written the way each app would write it."""
+
+import io
+import zipfile
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+G = 9.80665
+
+
+class Movement(NamedTuple):
+    t: np.ndarray
+    gyro: np.ndarray  # rad/s
+    acc: np.ndarray  # g, with gravity, in Android's sign
+
+    @property
+    def gravity(self):
+        return np.tile(self.acc.mean(0) / np.linalg.norm(self.acc.mean(0)), (len(self.t), 1))
+
+
+def wave(t):
+    """(samples, 6): smooth enough to be known at any time."""
+    return 0.2 * np.sin(2 * np.pi * np.outer(t, [0.7, 1.1, 1.3, 1.7, 1.9, 0.9])) + [
+        0,
+        0,
+        0,
+        0,
+        0.6,
+        0.8,
+    ]
+
+
+def sampled(seconds=8, rate=100, jitter=0.0, signal=wave):
+    t = np.arange(round(seconds * rate) + 1) / rate
+    t[1:] += jitter / rate * np.random.default_rng(0).uniform(-1, 1, len(t) - 1)
+    return Movement(t, *np.hsplit(signal(t), 2))
+
+
+def text(header, *columns, **options):
+    frame = pd.concat(map(pd.DataFrame, columns), axis=1)
+    return frame.to_csv(index=False, header=header and header.split(","), **options)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):
+        path.write_text(content, encoding="utf-8")
+    elif path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, member in content.items():
+                archive.writestr(name, member)
+    else:
+        for name, member in content.items():
+            write(path / name, member)
+    return path
+
+
+def sensor_logger(m, platform="android", standardised=False, uncalibrated=False):
+    def file(values):
+        nanoseconds = 1_761_406_307_091_000_000 + (m.t * 1e9).astype(np.int64)
+        return text("time,seconds_elapsed,z,y,x", nanoseconds, m.t + 0.1, values[:, ::-1])
+
+    sign = -1 if platform == "ios" and not standardised else 1
+    files = {
+        "Accelerometer.csv": file(sign * G * (m.acc - m.gravity)),
+        "Gyroscope.csv": file(m.gyro),
+        "Annotation.csv": "",
+        "GyroscopeUncalibrated.csv": "",
+        "Location.csv": "time,latitude,longitude\n1,51.4779,-0.0015\n",
+        "Metadata.csv": "version,platform,device id,standardisation\n"
+        f"3,{platform},SECRET-DEVICE,{str(standardised).lower()}\n",
+    }
+    if platform == "android":
+        return files | {"TotalAcceleration.csv": file(G * m.acc)}
+    if uncalibrated:
+        return files | {"AccelerometerUncalibrated.csv": file(sign * m.acc)}
+    return files | {"Gravity.csv": file(sign * G * m.gravity)}
+
+
+def phyphox(m, iphone=False, pause=None, **dialect):
+    def file(name, unit, values):
+        axes = [f"{a.upper()} ({unit})" if iphone else f"{name} {a} ({unit})" for a in "xyz"]
+        return text(",".join(["Time (s)", *axes]), m.t, values, float_format="%.9E", **dialect)
+
+    events = [("START", 0.0), *[("PAUSE", pause), ("START", pause)] * bool(pause)]
+    return {
+        "Accelerometer.csv": file("Acceleration", "m/s^2", G * m.acc),
+        "Gyroscope.csv": file("Gyroscope", "rad/s", m.gyro),
+        "Linear Accelerometer.csv": file("Linear Acceleration", "m/s^2", G * (m.acc - m.gravity)),
+        "meta/time.csv": text("event,experiment time", events, **dialect),
+    }
+
+
+def workbook(path, files):
+    with pd.ExcelWriter(path) as book:
+        for name, content in files.items():
+            sheet = name.removesuffix(".csv").replace("meta/time", "Metadata Time")
+            pd.read_csv(io.StringIO(content)).to_excel(book, sheet_name=sheet, index=False)
+    return path
+
+
+def physics_toolbox(m, clock=False, **dialect):
+    moments = pd.Timestamp("2022-12-08 23:59:57") + pd.to_timedelta(m.t, "s")
+    times = moments.strftime("%Y-%m-%d %H:%M:%S.%f").str[:-2] if clock else m.t
+    header = "time,gFx,gFy,gFz,ax,ay,az,wx,wy,wz"
+    return "\n# recorded\n" + text(header, times, m.acc, G * (m.acc - m.gravity), m.gyro, **dialect)
+
+
+def plain(m, header="time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z", time=1, acc=1, gyro=1):
+    return text(header, m.t * time, m.acc * acc, m.gyro * gyro)
+
+
+def side_by_side(m):
+    moments = (pd.Timestamp("2024-02-01 12:00") + pd.to_timedelta(m.t, "s")).strftime(
+        "%d/%m/%Y %H:%M:%S"
+    )
+    return {
+        f"{name}.csv": text("Timestamp,Milliseconds,X,Y,Z", moments, m.t * 1000, values)
+        for name, values in [("Accelerometer", G * m.acc), ("Gyroscope", m.gyro)]
+    }
+
+
+def clock_text(m):
+    moments = pd.Timestamp("2024-02-01 23:59:57") + pd.to_timedelta(m.t, "s")
+    return text(
+        "Time,AccX,AccY,AccZ,GyroX,GyroY,GyroZ",
+        moments.strftime("%m/%d/%y %I:%M:%S.%f %p"),
+        m.acc,
+        m.gyro,
+    )
+
+
+ANDROSENSOR = "Time since start in ms," + ",".join(
+    f"{name} {axis} ({unit})"
+    for name, unit in [("ACCELEROMETER", "m/s²"), ("GYROSCOPE", "°/s")]
+    for axis in "XYZ"
+)
+EUROPEAN = {"sep": ";", "decimal": ","}
+
+FORMATS = {
+    "Sensor Logger, Android": lambda d, m: write(d / "a.zip", sensor_logger(m)),
+    "Sensor Logger, unpacked": lambda d, m: write(d / "a", sensor_logger(m)),
+    "Sensor Logger, iOS": lambda d, m: write(d / "a.zip", sensor_logger(m, "ios")),
+    "Sensor Logger, iOS standardised": lambda d, m: write(
+        d / "a.zip", sensor_logger(m, "ios", True)
+    ),
+    "Sensor Logger, iOS uncalibrated": lambda d, m: write(
+        d / "a.zip", sensor_logger(m, "ios", uncalibrated=True)
+    ),
+    "phyphox": lambda d, m: write(d / "a.zip", phyphox(m)),
+    "phyphox, iPhone, tabs": lambda d, m: write(d / "a.zip", phyphox(m, True, sep="\t")),
+    "phyphox, tabs and commas": lambda d, m: write(d / "a.zip", phyphox(m, sep="\t", decimal=",")),
+    "phyphox, semicolons": lambda d, m: write(d / "a.zip", phyphox(m, **EUROPEAN)),
+    "phyphox, workbook": lambda d, m: workbook(d / "a.xlsx", phyphox(m)),
+    "Physics Toolbox": lambda d, m: write(d / "a.csv", physics_toolbox(m).replace("\n", ",\n")),
+    "Physics Toolbox, clock": lambda d, m: write(d / "a.csv", physics_toolbox(m, clock=True)),
+    "Physics Toolbox, European": lambda d, m: write(
+        d / "a.csv", physics_toolbox(m, **EUROPEAN).replace("-", "−")
+    ),
+    "CSV": lambda d, m: write(d / "a.csv", plain(m)),
+    "CSV, titled, ms and m/s²": lambda d, m: write(
+        d / "a.csv", "My walk\n\n" + plain(m, time=1e3, acc=G)
+    ),
+    "CSV, ns and mg": lambda d, m: write(d / "a.csv", plain(m, "t,ax,ay,az,gx,gy,gz", 1e9, 1000)),
+    "CSV, units in the header": lambda d, m: write(
+        d / "a.csv", plain(m, ANDROSENSOR, 1e3, G, 180 / np.pi)
+    ),
+    "CSV, clock text past midnight": lambda d, m: write(d / "a.csv", clock_text(m)),
+    "CSV, newest first": lambda d, m: write(d / "a.csv", plain(Movement(*(a[::-1] for a in m)))),
+    "CSV, a file for each sensor": lambda d, m: write(d / "a", side_by_side(m)),
+}

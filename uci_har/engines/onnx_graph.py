@@ -1,0 +1,251 @@
+"""A Graph as ONNX. MXNet's own exporter no longer runs, and never handled all of these."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+
+from uci_har.engines.graph import Arrays, Graph, Node, Port, Shape
+from uci_har.engines.shapes import reduced_axes, unpack_rnn
+from uci_har.engines.xla.operators import call, node_shapes
+from uci_har.errors import HarError
+
+OPSET, IR_VERSION = 17, 8
+Value = str | np.ndarray
+"""The name of a tensor, or a constant."""
+
+
+def to_onnx(graph: Graph, weights: Arrays, shape: Shape) -> ModelProto:
+    """The input is `data`, float32 of shape (batch, *shape)."""
+    try:
+        writer = _Writer(graph, shape)
+    except HarError as error:
+        raise HarError(
+            f"cannot export this network to ONNX, as {error}".partition(". MXNet")[0] + "."
+        ) from error
+    for name, value in graph.walk({**weights, "data": "data"}, writer.convert).items():
+        writer.nodes.append(helper.make_node("Identity", [value], [name]))
+
+    def described(name: str, port: Port) -> Any:
+        sizes = ["batch" if size < 0 else size for size in writer.shapes[port]]
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, sizes)
+
+    outputs = [described(name, port) for name, port in graph.outputs.items()]
+    body = helper.make_graph(
+        writer.nodes, "uci-har", [described("data", ("data", 0))], outputs, writer.constants
+    )
+    return helper.make_model(
+        body, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
+    )
+
+
+class _Writer:
+    """While a node is converted, `rank` is its first input's and `shape` is its result's."""
+
+    def __init__(self, graph: Graph, shape: Shape) -> None:
+        two, three = (node_shapes(graph, (batch, *shape)) for batch in (2, 3))
+        self.shapes = {
+            port: [a if a == b else -1 for a, b in zip(two[port], three[port], strict=True)]
+            for port in two
+        }
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def convert(self, name: str, node: Node, inputs: list[Value]) -> Sequence[Value]:
+        if not any(isinstance(value, str) for value in inputs):
+            return [np.asarray(result) for result in call(node, inputs)]  # type: ignore[arg-type]
+        self.input_shape, self.shape = self.shapes[node.inputs[0]], self.shapes.get((name, 0), [])
+        self.rank = len(self.input_shape)
+        if node.op not in CONVERTERS:
+            raise HarError(f"cannot export the operator {node.op} to ONNX.")
+        results = CONVERTERS[node.op](self, *inputs, **node.settings)
+        results = results if isinstance(results, list) else [results]
+        if (name, len(results)) in self.shapes:
+            raise HarError(f"cannot export the extra outputs of {node.op} to ONNX.")
+        return results
+
+    def __call__(self, op: str, *inputs: Any, **attributes: Any) -> str:
+        """Add one ONNX node. Lists are int64 constants, and floats are float32 ones."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{op}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value, np.int64 if isinstance(value, list | int) else np.float32)
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+def _dense(
+    add: _Writer, x: Value, weight: Any, bias: Any = None, flatten: bool = True, **_: Any
+) -> str:
+    product = add("MatMul", add("Flatten", x) if flatten else x, weight.T)
+    return product if bias is None else add("Add", product, bias)
+
+
+def _window(kernel: Shape, stride: Shape = (), pad: Shape = (), **_: Any) -> dict[str, Any]:
+    return {
+        "kernel_shape": kernel,
+        "strides": stride or [1] * len(kernel),
+        "pads": 2 * list(pad or [0] * len(kernel)),
+    }
+
+
+def _convolution(add: _Writer, *inputs: Value, dilate: Shape = (), **settings: Any) -> str:
+    return add("Conv", *inputs, dilations=dilate or None, **_window(**settings))
+
+
+def _pooling(
+    add: _Writer, x: Value, pool_type: str = "max", global_pool: bool = False, **rest: Any
+) -> str:
+    op = "MaxPool" if pool_type == "max" else "AveragePool"
+    if global_pool:
+        return add(f"Global{op}", x)
+    return add(op, x, count_include_pad=1 if pool_type == "avg" else None, **_window(**rest))
+
+
+def _batch_norm(
+    add: _Writer, x: Value, gamma: Any, beta: Any, mean: Any, variance: Any,
+    axis: int = 1, eps: float = 1e-3, fix_gamma: bool = True, **_: Any,
+) -> str:  # fmt: skip
+    scale, shape = (1 if fix_gamma else gamma) / np.sqrt(variance + eps), [1] * add.rank
+    shape[axis] = -1
+    return add("Add", add("Mul", x, scale.reshape(shape)), (beta - mean * scale).reshape(shape))
+
+
+def _rnn(
+    add: _Writer, x: Value, packed: Any, *starts: Any,
+    mode: str, state_size: int, num_layers: int, bidirectional: bool = False, **_: Any,
+) -> str:  # fmt: skip
+    if any(isinstance(start, str) or start.any() for start in starts):
+        raise HarError("cannot export a recurrent layer with a given first state to ONNX.")
+    ways = 1 + bidirectional
+    op, order, options = {  # ONNX's gates, as positions among MXNet's
+        "lstm": ("LSTM", [0, 3, 1, 2], {}),
+        "gru": ("GRU", [1, 0, 2], {"linear_before_reset": 1}),
+    }.get(mode, ("RNN", [0], {"activations": [mode[4:].capitalize()] * ways}))
+    layers = unpack_rnn(packed, mode, add.input_shape[2], state_size, num_layers, ways)
+    for first in range(0, len(layers), ways):
+        *matrices, input_bias, hidden_bias = (
+            np.stack(
+                [
+                    np.concatenate([np.split(w, len(order))[gate] for gate in order])
+                    for w in each_way
+                ]
+            )
+            for each_way in zip(*layers[first : first + ways], strict=True)
+        )
+        direction = "bidirectional" if bidirectional else "forward"
+        x = add(
+            op,
+            x,
+            *matrices,
+            np.hstack([input_bias, hidden_bias]),
+            hidden_size=state_size,
+            direction=direction,
+            **options,
+        )
+        x = add("Reshape", add("Transpose", x, perm=[0, 2, 1, 3]), [0, 0, ways * state_size])
+    return str(x)
+
+
+def _reduce(op: str) -> Callable[..., str]:
+    def convert(add: _Writer, x: Value, axis: Any = None, exclude: bool = False, **_: Any) -> str:
+        axes = reduced_axes(
+            add.rank, axis, exclude
+        )  # an input of one operator, an attribute of the other
+        return _reshape(add, add(op, x, axes) if op == "ReduceSum" else add(op, x, axes=axes))
+
+    return convert
+
+
+def _reshape(add: _Writer, x: Value, **_: Any) -> str:
+    return add("Reshape", x, add.shape)
+
+
+def _swap(add: _Writer, x: Value, dim1: int = 0, dim2: int = 0) -> str:
+    axes = list(range(add.rank))
+    axes[dim1], axes[dim2] = axes[dim2], axes[dim1]
+    return add("Transpose", x, perm=axes)
+
+
+def _slice(add: _Writer, x: Value, axis: int, begin: int, end: int | None) -> str:
+    return add("Slice", x, [begin], [1 << 62 if end is None else end], [axis])
+
+
+def _split(add: _Writer, x: Value, num_outputs: int, axis: int = 1, **_: Any) -> list[str]:
+    size = add.input_shape[axis] // num_outputs
+    return [
+        _reshape(add, _slice(add, x, axis, i * size, (i + 1) * size)) for i in range(num_outputs)
+    ]
+
+
+def _batch_dot(
+    add: _Writer, a: Value, b: Value, transpose_a: bool = False, transpose_b: bool = False
+) -> str:
+    return add(
+        "MatMul",
+        *(_swap(add, x, -1, -2) if swap else x for x, swap in [(a, transpose_a), (b, transpose_b)]),
+    )
+
+
+def _same(op: str) -> Callable[..., str]:
+    return lambda add, *inputs: add(op, *inputs)
+
+
+def _with_scalar(op: str) -> Callable[..., str]:
+    return lambda add, x, scalar, **_: add(op, x, float(scalar))
+
+
+_ACTIVATIONS = {
+    "relu": "Relu",
+    "sigmoid": "Sigmoid",
+    "tanh": "Tanh",
+    "softrelu": "Softplus",
+    "softsign": "Softsign",
+}
+_SCALARS = {"plus": "Add", "minus": "Sub", "mul": "Mul", "div": "Div", "maximum": "Max"}
+
+CONVERTERS: dict[str, Callable[..., Any]] = {
+    "FullyConnected": _dense,
+    "Convolution": _convolution,
+    "Pooling": _pooling,
+    "BatchNorm": _batch_norm,
+    "RNN": _rnn,
+    "Embedding": lambda add, x, table, **_: add(
+        "Gather", table, add("Cast", x, to=TensorProto.INT64)
+    ),
+    "Dropout": lambda add, x, **_: x,
+    "Activation": lambda add, x, act_type: add(_ACTIVATIONS[act_type], x),
+    "LeakyReLU": lambda add, x, act_type="leaky", slope=0.25: add(
+        "Elu" if act_type == "elu" else "LeakyRelu", x, alpha=float(slope)
+    ),
+    "softmax": lambda add, x, axis=-1: add("Softmax", x, axis=axis),
+    "log_softmax": lambda add, x, axis=-1: add("LogSoftmax", x, axis=axis),
+    "sum": _reduce("ReduceSum"),
+    "mean": _reduce("ReduceMean"),
+    "_np_cumsum": lambda add, x, axis: add("CumSum", x, axis),
+    "batch_dot": _batch_dot,
+    "transpose": lambda add, x, axes=(): add("Transpose", x, perm=axes or None),
+    "SwapAxis": _swap,
+    "slice_axis": _slice,
+    "SliceChannel": _split,
+    "Concat": lambda add, *xs, dim=1, **_: add("Concat", *xs, axis=dim),
+    "broadcast_like": lambda add, x, like, **_: add("Expand", x, [abs(size) for size in add.shape]),
+    "zeros_like": lambda add, x: add("Mul", x, 0.0),
+    "square": lambda add, x: add("Mul", x, x),
+    "log1p": lambda add, x: add("Log", add("Add", x, 1.0)),
+    **dict.fromkeys(("Reshape", "Flatten", "expand_dims"), _reshape),
+    **{
+        name: _same(name.capitalize())
+        for name in ("relu", "sigmoid", "tanh", "abs", "exp", "log", "sqrt")
+    },
+    **{f"_{name}_scalar": _with_scalar(op) for name, op in _SCALARS.items()},
+    **{
+        f"{kind}_{name}": _same(name.capitalize())
+        for name in ("add", "sub", "mul", "div")
+        for kind in ("elemwise", "broadcast")
+    },
+}

@@ -1,0 +1,109 @@
+"""A model for other programs: as ONNX, or as MXNet's own pair of files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from uci_har import __version__
+from uci_har.engines.graph import Graph
+from uci_har.errors import HarError
+from uci_har.inference.model import Model
+from uci_har.sensors.features import RATE
+from uci_har.storage import replacing
+
+TOLERANCE = 1e-4
+
+
+def export_onnx(model: Model, path: str | Path) -> float:
+    """Write the file if onnxruntime agrees with the model, and return their largest difference."""
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError as error:
+        raise HarError(
+            'export needs ONNX. In the checkout, run `pip install ".[onnx]"`.'
+        ) from error
+    from uci_har.engines.onnx_graph import to_onnx
+
+    proto = to_onnx(_exported(model), model.weights, model.schema.shape)
+    proto.producer_name, proto.producer_version = "uci-har", __version__
+    onnx.helper.set_model_props(
+        proto, {name: json.dumps(v) for name, v in _metadata(model).items()}
+    )
+    onnx.checker.check_model(proto, full_check=True)
+
+    content, x = proto.SerializeToString(), _plausible_rows(model)
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    expected = model.probabilities(x)
+    difference = max(
+        float(np.abs(session.run(["probabilities"], {"data": x[:n]})[0] - expected[:n]).max())
+        for n in (1, len(x))
+    )
+    if not difference <= TOLERANCE:
+        raise HarError(
+            f"onnxruntime's answers differ by {difference:.2g}, so {path} was not written."
+        )
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return difference
+
+
+def export_mxnet(model: Model, prefix: str | Path) -> tuple[Path, Path]:
+    """Write the two files that `SymbolBlock.imports` loads."""
+    from uci_har._mxnet import mx
+
+    graph, paths = (
+        model.graph.only("probabilities"),
+        (Path(f"{prefix}-symbol.json"), Path(f"{prefix}-0000.params")),
+    )
+    symbol = mx.sym.load_json(graph.symbol_json())
+    states = set(symbol.list_auxiliary_states())
+    arrays = {
+        f"{'aux' if name in states else 'arg'}:{name}": mx.nd.array(model.weights[name])
+        for name in graph.parameters
+    }
+    with replacing(paths[0]) as symbol_file, replacing(paths[1]) as weights_file:
+        symbol_file.write_text(symbol.tojson())
+        try:
+            mx.nd.save(str(weights_file), arrays)
+            mx.nd.load(str(weights_file))  # it does not notice a full disk by itself
+        except mx.MXNetError as error:
+            raise HarError(f"cannot write {paths[1]}. Is the disk full?") from error
+    return paths
+
+
+def _exported(model: Model) -> Graph:
+    return model.graph.only(
+        "probabilities", *(model.graph.outputs.keys() - {"probabilities", "logits"})
+    )
+
+
+def _metadata(model: Model) -> dict[str, object]:
+    schema = model.schema
+    expected: dict[str, object] = {
+        "kind": schema.kind,
+        "shape": ["batch", *schema.shape],
+        "dtype": "float32",
+        "columns": schema.columns,
+    }
+    if schema.kind == "motion":
+        expected |= {
+            "rate_hz": RATE,
+            "units": "g and rad/s",
+            "sign": "face up reads +1 g on z",
+            "sensors": schema.sensors,
+        }
+    return {"classes": schema.classes, "input": expected}
+
+
+def _plausible_rows(model: Model, count: int = 31) -> np.ndarray:
+    """A saved model comes without its data, so the check makes some up."""
+    rng, shape = np.random.default_rng(0), (count, *model.schema.shape)
+    if model.schema.kind == "tokens":
+        return rng.integers(model.schema.vocabulary, size=shape).astype(np.float32)
+    centre, scale = (
+        model.weights.get(name, usual)
+        for name, usual in [("input_centre", 0.5), ("input_scale", 0.2)]
+    )
+    return (centre + scale * rng.normal(size=shape)).astype(np.float32)
