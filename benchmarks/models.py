@@ -165,7 +165,8 @@ def _rows(case: Case, source: Path, scratch: Path, peak: float) -> dict[str, tup
         ),
         "scaling": (
             s(large["fit"]), f"{growth:.1f}× {verdict(growth <= 12)}",
-            f"{large['predict'] / mine['predict']:.1f}×", mb(9 * case.x.nbytes / 2**20), mb(large["MB"] - mine["MB"]),
+            f"{large['predict'] / mine['predict']:.1f}×",
+            mb(9 * case.x.nbytes / 2**20), mb(large["MB"] - mine["MB"]),
         ),
     }  # fmt: skip
 

@@ -72,6 +72,7 @@ CASES = {
     ),
     "embedding": (lambda F, a, b: F.Embedding(a.argmax(axis=2), b, 4, 5), X, (4, 5)),
     "take": (lambda F, a, b: F.take(b, a.argmax(axis=2)), X, (4, 5)),
+    "arange": (lambda F, a: F.contrib.arange_like(a) * a, X),
     "one hot": (lambda F, a: F.one_hot(a.argmax(axis=2) - 1, 4) * a, X),
     "equal": (lambda F, a, b: (a.argmax(axis=1) == b.argmax(axis=1)) * a.sum(axis=1), X, X),
     "dropout": call("Dropout", X, p=0.0),

@@ -25,7 +25,7 @@ def network(case: Case) -> nn.Module:
 def disturb(
     x: Tensor, moments: Tensor, movement_map: Tensor, posture_map: Tensor, offset: Tensor
 ) -> Tensor:
-    x = x.flatten(0, 1).index_select(0, moments.long().flatten()).view_as(x)
+    x = x.gather(1, moments.long()[..., None].expand_as(x))
     posture = x.mean(1, keepdim=True)
     return torch.baddbmm(posture @ posture_map + offset, x - posture, movement_map)
 
@@ -54,8 +54,7 @@ class Towers(nn.Module):
         self.head = nn.Linear(width * hidden[-1], classes)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.permute(2, 0, 1).contiguous()
-        x[:6] *= 3 * (x[:6].abs() + 0.01).rsqrt()
+        x = (3 * x * (x.abs() + 0.01).rsqrt()).permute(2, 0, 1)
         for weight, bias in zip(self.weights, self.biases, strict=True):
             x = torch.baddbmm(bias, x, weight).relu()
         return self.head(x.transpose(0, 1).flatten(1))

@@ -68,6 +68,7 @@ def test_the_other_front_ends_and_heads_match_too(kind, tmp_path):
 TRAINING_ONLY = (
     "embedding",
     "take",
+    "arange",
     "one hot",
     "equal",
     "rnn",

@@ -140,7 +140,7 @@ def test_a_result_is_reused_only_for_the_same_data_and_settings(
 
 
 def test_a_group_that_does_not_fit_in_memory_is_halved(protocol, monkeypatch):
-    def cramped(recipe, schema, pool, engine, jobs, *rest, fit=sweeps.fit):
+    def cramped(recipe, schema, pool, engine, jobs, *rest, alone, fit=sweeps.fit):
         if len(jobs) > 1:
             raise MemoryError
         return fit(recipe, schema, pool, engine, jobs, *rest)

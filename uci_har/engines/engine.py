@@ -11,8 +11,9 @@ import numpy as np
 from uci_har.engines.graph import Arrays, Graph
 
 ADAM_BETAS = (0.9, 0.999)
-BATCH_VALUES = 1 << 16
+BATCH_VALUES = 1 << 18
 """About how many input values make a batch whose activations stay in the processor's cache."""
+Predictor = Callable[[np.ndarray], Arrays]
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,25 @@ class Engine(Protocol):
     """How many runs it does well to train as one program."""
 
     def trainer(
-        self, graph: Graph, optimizer: Optimizer, rows: Arrays, weights: Sequence[Arrays]
+        self,
+        graph: Graph,
+        optimizer: Optimizer,
+        rows: Arrays,
+        weights: Sequence[Arrays],
+        batch: int,
+        alone: bool,
     ) -> Trainer:
-        """`graph` has the outputs `loss` and `accuracy`; `rows` holds its `data` and `label`."""
+        """`graph` has the outputs `loss` and `accuracy`; `rows` holds its `data` and `label`.
 
-    def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
+        `alone` says that no other fit needs the machine's other cores.
+        """
+
+    def predictor(self, graph: Graph, weights: Arrays) -> Predictor:
         """A function from one batch to every output of `graph`."""
 
 
-def forward(engine: Engine, graph: Graph, weights: Arrays, x: np.ndarray) -> Arrays:
+def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     """The outputs for any number of rows, in batches of a few sizes so that programs are reused."""
-    predict = engine.predictor(graph, weights)
     values = BATCH_VALUES if engine.device == "cpu" else 32 * BATCH_VALUES
     largest = min(4096, 1 << (values // math.prod(x.shape[1:])).bit_length())
     size = largest if len(x) > 32 else min(largest, 32)
@@ -83,4 +92,4 @@ def forward(engine: Engine, graph: Graph, weights: Arrays, x: np.ndarray) -> Arr
     batches = [one_batch(0)]  # alone, because it may compile
     with ThreadPoolExecutor(engine.threads) as pool:
         batches += pool.map(one_batch, range(size, len(x), size))
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in graph.outputs}
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -1,5 +1,6 @@
 """The reference engine: MXNet's own executor and update operators."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -26,21 +27,29 @@ class MXNetEngine:
         self._ctx = mx.cpu() if gpu is None else mx.gpu(gpu)
 
     def trainer(
-        self, graph: Graph, optimizer: Optimizer, rows: Arrays, weights: Sequence[Arrays]
+        self,
+        graph: Graph,
+        optimizer: Optimizer,
+        rows: Arrays,
+        weights: Sequence[Arrays],
+        batch: int,
+        alone: bool,
     ) -> "_Trainer":
         placed = _place(rows, self._ctx)
         return _Trainer([_Run(graph, optimizer, placed, start, self._ctx) for start in weights])
 
     def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
         placed = _place({name: weights[name] for name in graph.parameters}, self._ctx)
+        one_at_a_time = threading.Lock()  # an executor has one set of buffers
 
         @cache
         def executor(shape: Shape) -> Any:
             return _bind(graph, placed | {"data": mx.nd.empty(shape, self._ctx)}, self._ctx)
 
         def predict(batch: np.ndarray) -> Arrays:
-            outputs = executor(batch.shape).forward(is_train=False, data=batch)
-            return {name: out.asnumpy() for name, out in zip(graph.outputs, outputs, strict=True)}
+            with one_at_a_time:
+                outputs = executor(batch.shape).forward(is_train=False, data=batch)
+                return {k: out.asnumpy() for k, out in zip(graph.outputs, outputs, strict=True)}
 
         return predict
 

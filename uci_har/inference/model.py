@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from uci_har.data.dataset import Schema
 from uci_har.engines.devices import select_engine
-from uci_har.engines.engine import Engine, forward
+from uci_har.engines.engine import Engine, Predictor, forward
 from uci_har.engines.graph import Arrays, Graph
 from uci_har.models.recipes import OWN_NETWORK, Recipe
 
@@ -65,5 +66,12 @@ class Model:
 
     def outputs(self, x: np.ndarray, *names: str, engine: str | Engine = "auto") -> Arrays:
         """Any of `graph.outputs`, such as "logits" or "attention"."""
-        engine = self.engine(engine)
-        return forward(engine, self.graph.only(*names), self.weights, self.schema.checked(x))
+        x, engine = self.schema.checked(x), self.engine(engine)
+        ready, key = _predictors.setdefault(self, {}), (engine.name, engine.device, names)
+        if key not in ready:
+            ready[key] = engine.predictor(self.graph.only(*names), self.weights)
+        return forward(engine, ready[key], x)
+
+
+_predictors: WeakKeyDictionary[Model, dict[object, Predictor]] = WeakKeyDictionary()
+"""Weights stay on the device while their model lives. Kept apart, so that a Model pickles."""

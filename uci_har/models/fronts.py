@@ -99,11 +99,10 @@ class Motion(Front):
 
 
 class Compress(Front):
-    """Keep the nine signals apart, and put the six body signals on a logarithmic scale."""
+    """Keep the signals apart, and take a signed square root, so that faint sways count too."""
 
     def hybrid_forward(self, F: Any, x: Any) -> Any:
-        body, total = x.slice_axis(axis=2, begin=0, end=6), x.slice_axis(axis=2, begin=6, end=9)
-        return F.concat(body / F.sqrt(body.abs() + 10 * NOISE_FLOOR) * 3, total, dim=2)
+        return 3 * x / F.sqrt(x.abs() + 10 * NOISE_FLOOR)
 
 
 class Disturb(Front):
@@ -117,7 +116,9 @@ class Disturb(Front):
     def hybrid_forward(
         self, F: Any, x: Any, moments: Any, movement_map: Any, posture_map: Any, offset: Any
     ) -> Any:
-        x = F.take(x.reshape((-3, 0)), moments)  # (batch, steps, channels)
+        samples = x.reshape((-3, 0))  # (batch * steps, channels)
+        places = F.contrib.arange_like(moments).slice_axis(axis=1, begin=0, end=1)
+        x = F.take(samples, F.broadcast_add(places, moments))
         posture = x.mean(axis=1, keepdims=True)
         movement = F.batch_dot(F.broadcast_sub(x, posture), movement_map)
         return F.broadcast_add(movement, F.batch_dot(posture, posture_map) + offset)

@@ -46,6 +46,7 @@ def fit(
     jobs: Sequence[Job] = (Job(),),
     start: Start | None = None,
     on_epoch: OnEpoch | None = None,
+    alone: bool = True,
 ) -> list[Model]:
     """Train one model per job, side by side. It is never given the test rows.
 
@@ -63,7 +64,7 @@ def fit(
         plans.append(epoch_plans(recipe, schema, objective, rows, recipe.epochs_on(len(pool)), rng))
     optimizer = Optimizer(recipe.optimizer, recipe.momentum, recipe.weight_decay, recipe.epsilon)
     arrays = {"data": pool.x, "label": pool.y.astype(np.float32)}
-    trainer = engine.trainer(objective, optimizer, arrays, weights)
+    trainer = engine.trainer(objective, optimizer, arrays, weights, recipe.batch_size, alone)
 
     runs = [_Progress() for _ in jobs]
     for number, scores in enumerate(trainer.epochs(zip(*plans, strict=True)), 1):
@@ -111,9 +112,8 @@ class _Progress:
     def validate(
         self, epoch: Epoch, engine: Engine, graph: Graph, weights: Arrays, rows: Samples
     ) -> Epoch:
-        probabilities = forward(engine, graph.only("probabilities"), weights, rows.x)[
-            "probabilities"
-        ]
+        predict = engine.predictor(graph.only("probabilities"), weights)
+        probabilities = forward(engine, predict, rows.x)["probabilities"]
         loss, right = log_loss(rows.y, probabilities), accuracy(rows.y, probabilities.argmax(-1))
         self.stale_epochs += 1
         if loss < self.best_loss:

@@ -45,13 +45,12 @@ def sensor_maps(
 def _moments(
     recipe: Recipe, schema: Schema, windows: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
-    """Which of the batch's samples to replay: from any start, faster or slower, wrapping round."""
+    """Which of a window's samples to replay: from any start, faster or slower, wrapping round."""
     length, free = schema.shape[0], not schema.per_step  # labelled steps must stay in place
     start = rng.uniform(0, length * (free and recipe.shift), (*windows, 1)).astype(np.float32)
     speed = np.exp(rng.uniform(-1, 1, (*windows, 1)) * recipe.tempo * free).astype(np.float32)
-    moments = np.floor(start + speed * np.arange(length, dtype=np.float32))
-    moments -= length * np.floor(moments / length)
-    return moments + length * np.arange(windows[1], dtype=np.float32)[:, None]
+    moments = (start + speed * np.arange(length, dtype=np.float32)).astype(np.int32)
+    return np.resize(np.arange(length, dtype=np.float32), moments.max() + 1).take(moments)
 
 
 def _rotations(degrees: float, windows: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:

@@ -99,7 +99,16 @@ class Protocol:
         ]
 
         try:
-            models = fit(recipe, data.schema, data.train, engine, jobs, Start(graph, {}), on_epoch)
+            models = fit(
+                recipe,
+                data.schema,
+                data.train,
+                engine,
+                jobs,
+                Start(graph, {}),
+                on_epoch,
+                alone=False,
+            )
         except MemoryError:
             if not (half := len(tasks) // 2):
                 raise

@@ -1,68 +1,112 @@
 """A graph through JAX, a whole epoch per compiled call."""
 
 import os
+import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from uci_har.engines.engine import ADAM_BETAS, Optimizer, Plan
+from uci_har.engines.engine import Optimizer, Plan
 from uci_har.engines.graph import Arrays, Graph
+from uci_har.engines.xla.epoch import State, Tensors, run_epochs
 from uci_har.engines.xla.operators import evaluate
 from uci_har.storage import cache_folder
 
-Tensors = dict[str, jax.Array]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_launching = threading.Lock()
+"""Programs that share cores must reach each of them in the same order."""
 
 
 class XLAEngine:
     name = "xla"
 
     def __init__(self, gpu: int | None = None) -> None:
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # leave the card shareable
-        if not jax.config.values["jax_compilation_cache_dir"]:
-            jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        _configure()
         self.device = "cpu" if gpu is None else f"gpu:{gpu}"
         self.versions = {"jax": jax.__version__}
-        self.threads, self.together = (cores(), 1) if gpu is None else (1, 128)
+        self.threads, self.together = (_cores(), 1) if gpu is None else (1, 128)
         self._device = jax.devices("cpu")[0] if gpu is None else jax.devices("gpu")[gpu]
 
     def trainer(
-        self, graph: Graph, optimizer: Optimizer, rows: Arrays, weights: Sequence[Arrays]
+        self,
+        graph: Graph,
+        optimizer: Optimizer,
+        rows: Arrays,
+        weights: Sequence[Arrays],
+        batch: int,
+        alone: bool,
     ) -> "_Trainer":
-        return _Trainer(graph, optimizer, rows, weights, self._device)
+        cores, pair = None, jax.devices("cpu")[:2]
+        if (
+            alone
+            and self.threads > 1
+            and len(pair) == 2
+            and len(weights) == 1
+            and batch % 2 == 0
+            and _splits_well(graph)
+        ):
+            cores = Mesh(np.array(pair), ("cores",))
+        return _Trainer(graph, optimizer, rows, weights, self._device, cores)
 
     def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
         placed = jax.device_put({name: weights[name] for name in graph.parameters}, self._device)
-        return lambda batch: jax.device_get(_forward(graph, placed | {"data": batch}))
+        return lambda batch: {
+            k: np.asarray(v) for k, v in _forward(graph, placed | {"data": batch}).items()
+        }
 
 
-class _State(NamedTuple):
-    trained: Tensors
-    fixed: Tensors  # scaling, and batch norm's running statistics
-    mean: Tensors
-    square: Tensors
+def _configure() -> None:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # leave the card shareable
+    if jax.config.values["jax_compilation_cache_dir"]:
+        return
+    with suppress(RuntimeError):  # the caller has started JAX already
+        jax.config.update("jax_num_cpu_devices", 2)
+    with suppress(OSError):
+        (folder := cache_folder() / "xla").mkdir(parents=True, exist_ok=True)
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        # A damaged or unwritable entry only means compiling again.
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _splits_well(graph: Graph) -> bool:
+    """Whether two cores should each take half of every batch.
+
+    XLA spreads large operations over the cores by itself, but not a recurrent layer's many small
+    ones. Batch norm needs the whole batch, and a dropout mask may not have its rows first.
+    """
+    ops = {node.op for node in graph.nodes.values()}
+    return bool(ops & {"RNN", "batch_dot"}) and "BatchNorm" not in ops and not graph.masks
 
 
 class _Trainer:
     """Several runs are one vectorised program, in which every array has a leading run axis."""
 
     def __init__(
-        self, graph: Graph, optimizer: Optimizer, rows: Arrays, runs: Sequence[Arrays], device: Any
+        self,
+        graph: Graph,
+        optimizer: Optimizer,
+        rows: Arrays,
+        runs: Sequence[Arrays],
+        device: Any,
+        cores: Mesh | None,
     ) -> None:
+        place = NamedSharding(cores, PartitionSpec()) if cores else device
         weights = _stack(runs)
         trained = {name: weights.pop(name) for name in graph.trainable}
         zeros = [{name: np.zeros_like(w) for name, w in trained.items()} for _ in range(2)]
-        self._state = jax.device_put(_State(trained, weights, *zeros), device)
-        self._epoch = partial(_epochs, graph, optimizer, jax.device_put(rows, device))
-        self._rows = len(rows["data"])
+        self._state = jax.device_put(State(trained, weights, *zeros), place)
+        self._epoch = partial(run_epochs, graph, optimizer, cores, jax.device_put(rows, place))
+        self._rows, self._turn = len(rows["data"]), _launching if cores else threading.Lock()
 
     def epochs(self, plans: Iterable[Sequence[Plan]]) -> Iterator[np.ndarray]:
         # The next epoch is queued while this one is read, so the device never waits.
@@ -78,13 +122,15 @@ class _Trainer:
                 raise MemoryError from error
             raise
 
-    def _queue(self, plans: Iterable[Sequence[Plan]]) -> Iterator[tuple[_State, jax.Array]]:
+    def _queue(self, plans: Iterable[Sequence[Plan]]) -> Iterator[tuple[State, jax.Array]]:
         state = self._state
         for epoch in plans:
             # Plans are padded to the length of the whole pool, so every fold reuses one program.
             pad = partial(_pad, length=-(-self._rows // epoch[0].batches.shape[1]))
             steps = np.array([len(plan.batches) for plan in epoch], np.int32)
-            state, scores = self._epoch(state, _stack([jax.tree.map(pad, p) for p in epoch]), steps)
+            padded = _stack([jax.tree.map(pad, plan) for plan in epoch])
+            with self._turn:
+                state, scores = self._epoch(state, padded, steps)
             yield state, scores
 
     def weights(self, run: int) -> Arrays:
@@ -93,64 +139,15 @@ class _Trainer:
 
 
 def _pad(array: np.ndarray, length: int) -> np.ndarray:
+    if len(array) == length:
+        return array
     return np.concatenate([array, np.zeros((length - len(array), *array.shape[1:]), array.dtype)])
 
 
 def _stack(trees: Sequence[Any]) -> Any:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+    return jax.tree.map(lambda *leaves: np.stack(leaves) if leaves[1:] else leaves[0][None], *trees)
 
 
 @partial(jax.jit, static_argnames="graph")
 def _forward(graph: Graph, values: Tensors) -> Tensors:
     return evaluate(graph, values, training=False)[0]
-
-
-@partial(jax.jit, static_argnames=("graph", "optimizer"))
-def _epochs(
-    graph: Graph, optimizer: Optimizer, rows: Tensors, states: _State, plans: Plan, steps: jax.Array
-) -> tuple[_State, jax.Array]:
-    epoch = partial(_epoch, graph, optimizer, rows)
-    if len(steps) > 1:
-        return jax.vmap(epoch)(states, plans, steps)
-    only = jax.tree.map(lambda array: array[0], (states, plans, steps))
-    return jax.tree.map(lambda array: array[None], epoch(*only))
-
-
-def _epoch(
-    graph: Graph, optimizer: Optimizer, rows: Tensors, state: _State, plan: Plan, steps: jax.Array
-) -> tuple[_State, jax.Array]:
-    def loss(trained: Tensors, others: Tensors) -> tuple[jax.Array, tuple[jax.Array, Tensors]]:
-        outputs, statistics = evaluate(graph, trained | others, training=True)
-        scores = jnp.concatenate([outputs["loss"], outputs["accuracy"]])
-        return outputs["loss"][0], (scores, statistics)
-
-    def step(index: jax.Array, carry: tuple[_State, jax.Array]) -> tuple[_State, jax.Array]:
-        state, total = carry
-        batch, rate, correction, noise = jax.tree.map(lambda array: array[index], plan)
-        inputs = {
-            name: array.at[batch].get(mode="promise_in_bounds") for name, array in rows.items()
-        }
-        gradient = jax.grad(loss, has_aux=True)
-        gradients, (scores, statistics) = gradient(state.trained, state.fixed | inputs | noise)
-        state = _update(optimizer, state, gradients, rate, correction)
-        return state._replace(fixed=state.fixed | statistics), total + scores
-
-    state, total = jax.lax.fori_loop(0, steps, step, (state, jnp.zeros(2, jnp.float32)))
-    return state, total / steps
-
-
-def _update(
-    optimizer: Optimizer, state: _State, gradients: Tensors, rate: jax.Array, correction: jax.Array
-) -> _State:
-    trained, mean, square = dict(state.trained), dict(state.mean), dict(state.square)
-    for name, gradient in gradients.items():
-        decay = optimizer.weight_decay * trained[name]
-        if optimizer.rule == "sgd":
-            mean[name] = optimizer.momentum * mean[name] - rate * (gradient + decay)
-            trained[name] += mean[name]
-        else:
-            mean[name] += (1 - ADAM_BETAS[0]) * (gradient - mean[name])
-            square[name] += (1 - ADAM_BETAS[1]) * (gradient**2 - square[name])
-            direction = correction * mean[name] / (jnp.sqrt(square[name]) + optimizer.epsilon)
-            trained[name] -= rate * (direction + decay)
-    return _State(trained, state.fixed, mean, square)

@@ -166,6 +166,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "one_hot": lambda x, *, depth: (x[..., None] == jnp.arange(depth)).astype(jnp.float32),
     "batch_dot": _batch_dot,
     "take": _take,
+    "_contrib_arange_like": lambda x: jnp.arange(x.size, dtype=jnp.float32).reshape(x.shape),
     "_np_cumsum": lambda x, *, axis: jnp.cumsum(x, axis),
     "Reshape": lambda x, *, shape: x.reshape(
         reshaped(x.shape, [shape] if isinstance(shape, int) else shape)
