@@ -24,7 +24,7 @@ from uci_har.sensors.windows import windows_of
 from uci_har.training.noise import sensor_maps
 
 RECIPE = RECIPES["motionnet"].with_settings(
-    rotation=180, drop_gyroscope=0.3, filters=[64, 96, 128], epochs=24
+    rotation=180, drop_gyroscope=0.3, filters=[64, 96, 128], epochs=24, min_steps=500
 )
 CLASSES = (*ACTIVITIES, "JOGGING")
 POCKET = 100

@@ -66,7 +66,7 @@ class Recipe:
         changes = checked(settings, self.settings, self.name)
         for name, value in changes.items():
             _check_range(name, value)
-        if "epochs" in changes and changes["epochs"] != self.epochs:
+        if "epochs" in changes:
             changes.setdefault("min_steps", 0)
         architecture = {name: changes.pop(name, old) for name, old in self.architecture.items()}
         return replace(self, architecture=architecture, **changes)

@@ -47,7 +47,12 @@ def plot_graph(model: Model) -> Figure:
         for source, _ in node.inputs:
             if source in place:
                 bend = 0 if place[source][1] - y == 1 else min(0.9, 4 / (place[source][1] - y))
-                line = {"arrowstyle": "-", "color": GREY, "connectionstyle": f"arc3,rad={-bend}"}
+                line = {
+                    "arrowstyle": "-",
+                    "color": GREY,
+                    "zorder": 1,
+                    "connectionstyle": f"arc3,rad={-bend}",
+                }
                 axes.annotate("", (x, y), place[source], arrowprops=line, zorder=1)
         sizes = " × ".join(
             "N" if size == _BATCH else str(size) for size in shapes.get((name, 0), ())

@@ -1,5 +1,7 @@
 """The published run that `reproduce` repeats."""
 
+from dataclasses import replace
+
 from uci_har.models.recipes import RECIPES, Recipe
 
 CONFUSION = (
@@ -23,4 +25,5 @@ FINGERPRINT = "a2ee3eaac3073d56-3054ae0e66752cea"
 
 def comparable(recipe: Recipe, fingerprint: str) -> bool:
     """Whether a run is the published experiment: the unchanged recipe on the official data."""
-    return recipe == RECIPES["mlp"] and fingerprint == FINGERPRINT
+    as_published = replace(recipe, min_steps=RECIPES["mlp"].min_steps) == RECIPES["mlp"]
+    return as_published and fingerprint == FINGERPRINT

@@ -1,0 +1,56 @@
+"""What goes wrong around a run leaves no traceback and no damaged file."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from uci_har import load_model
+
+SCRIPT = Path(__file__).parents[2] / "scripts" / "uci_har.py"
+TRAIN = ("train", "linear", "--data", "demo")
+
+
+def start(*arguments, stdout=subprocess.PIPE):
+    command = [sys.executable, SCRIPT, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "closed pipe"])
+def test_a_run_that_is_cut_off_ends_quietly_and_keeps_the_old_file(tmp_path, how):
+    (tmp_path / "model.har").write_text("the old file")
+    process = start(*TRAIN, "--epochs", 60_000, "--out", tmp_path / "model.har")
+    next(line for line in process.stdout if line.startswith("Epoch"))
+    process.send_signal(signal.SIGINT) if how == "Ctrl-C" else process.stdout.close()
+    _, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors.strip()) == (
+        (130, "Interrupted.") if how == "Ctrl-C" else (141, "")
+    )
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["the old file"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_is_one_line():
+    with Path("/dev/full").open("w") as full:
+        process = start(*TRAIN, stdout=full)
+    assert process.communicate()[1] == "uci-har: [Errno 28] No space left on device\n"
+    assert process.returncode == 2
+
+
+def test_two_runs_at_once_share_a_new_cache_and_one_destination(tmp_path, monkeypatch, uci_folder):
+    monkeypatch.setenv("UCI_HAR_CACHE", str(tmp_path / "cache"))
+    both = [
+        start("train", "linear", "--data", uci_folder.root, "--out", tmp_path / "a.har")
+        for _ in range(2)
+    ]
+    assert [process.communicate()[1].count("\n") for process in both] == [1, 1]  # "Saved the model"
+    assert load_model(tmp_path / "a.har").recipe.name == "linear"
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(script, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("UCI_HAR_CACHE", str(tmp_path / "file" / "cache"))
+    result = script("compare", "linear", "--data", "demo", "--epochs", 1, "--seeds", 2)
+    assert (result.returncode, result.stderr.count("\n")) == (0, 1)

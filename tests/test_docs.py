@@ -1,0 +1,61 @@
+"""The manual's commands and code, as written, with the demo for data and one epoch to a fit."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.exports import sampled, sensor_logger, wave, write
+from uci_har.models.recipes import Recipe
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def commands(page):
+    lines = [
+        shlex.split(line, comments=True)
+        for block in blocks(page, "sh")
+        for line in block.splitlines()
+    ]
+    return [
+        words[1:]
+        for words in lines
+        if words[:1] == ["uci-har"] and not {"gpu", "--cluster"} & set(words)
+    ]
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UCI_HAR_DATA", "demo")
+    monkeypatch.setattr(Recipe, "epochs_on", lambda *_: 1)
+    write(tmp_path / "walk.zip", sensor_logger(sampled()))
+    for number, name in enumerate(["ann/rowing", "ann/skiing", "bo/rowing", "bo/skiing"], 1):
+        movement = sampled(20, 50, signal=lambda t, speed=number: wave(t * speed))
+        write(tmp_path / "my_recordings" / name / "monday.zip", sensor_logger(movement))
+
+
+@pytest.mark.mxnet
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.stem)
+def test_the_commands_run(page, desk, cli):
+    for words in commands(page):
+        result = cli(*words)
+        assert result.status == 0, (words, result.err)
+
+
+@pytest.mark.mxnet
+def test_the_python_runs(desk, capsys):
+    exec("\n".join(blocks(ROOT / "docs" / "python.md", "python")), {})
+    assert capsys.readouterr().out.split()[-1] in {"SITTING", "STANDING", "LAYING"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
