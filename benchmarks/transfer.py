@@ -19,8 +19,8 @@ MINUTE = 60 * RATE // STEP - 1
 
 def main(source: Path, ctx: str) -> None:
     engine, uci = select_engine(ctx=ctx), load_data(source)
-    pocket = load_data(source.with_name("motionsense.zip"))
-    everyone = pocket.train + pocket.test
+    pocket = load_data(source.with_name("motionsense.zip"), split_seed=None)
+    everyone = pocket.test
     model, baseline = (
         train("motionnet", uci, engine=engine),
         train("mlp", source, calibrate=False, engine=engine),
@@ -42,7 +42,9 @@ def main(source: Path, ctx: str) -> None:
     own = np.mean(
         [
             run.scores.accuracy
-            for run in sweep(protocol, protocol.tasks([RECIPES["motionnet"]], [0], {}))
+            for run in sweep(
+                protocol, protocol.tasks([RECIPES["motionnet"].suited_to(pocket)], [0], {})
+            )
         ]
     )
     adapted = [
@@ -77,7 +79,8 @@ def main(source: Path, ctx: str) -> None:
         ),
         (
             "The UCI HAR model adapted to one MotionSense person, on their other trials",
-            f"mean {np.mean(adapted):.1%}, worst {min(adapted):.1%}",
+            f"mean {np.mean(adapted):.1%}, median {np.median(adapted):.1%}, "
+            f"worst {min(adapted):.1%}",
             "95%",
             np.mean(adapted) >= 0.95,
         ),
@@ -97,5 +100,7 @@ def _adapted(model: Model, pocket: Dataset, rows: Samples) -> float:
         own = np.flatnonzero(rows.y == label)
         first[own[rows.recordings[own] != rows.recordings[own[-1]]][:MINUTE]] = True
     others = ~np.isin(rows.recordings, rows.recordings[first])
-    data = Dataset("one person", pocket.schema, rows[first], rows[others], OFFICIAL)
+    data = Dataset(
+        "one person", pocket.schema, rows[first], rows[others], OFFICIAL, loosely_worn=True
+    )
     return evaluate(train(model, data, calibrate=False), data).accuracy

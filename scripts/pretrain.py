@@ -48,9 +48,8 @@ def main(hapt: Path, motionsense: Path) -> None:
     publish("pretrained.md", "folds", HEADER, table(trials))
 
     model = fitted(training)
-    summary = {name: array for name, array in model.summary.items() if name != "checksums"}
     model.provenance["command"] = "python -m scripts.pretrain HAPT MOTIONSENSE"
-    save_model(replace(model, summary=summary), PRETRAINED_FILE)
+    save_model(model, PRETRAINED_FILE)
     publish(
         "pretrained.md",
         "held-out",

@@ -137,6 +137,9 @@ ANDROSENSOR = "Time since start in ms," + ",".join(
     for name, unit in [("ACCELEROMETER", "m/s²"), ("GYROSCOPE", "°/s")]
     for axis in "XYZ"
 )
+CORE_MOTION = "time," + ",".join(
+    f"{name}.{axis}" for name in ("userAcceleration", "gravity", "rotationRate") for axis in "xyz"
+)
 EUROPEAN = {"sep": ";", "decimal": ","}
 
 FORMATS = {
@@ -168,6 +171,31 @@ FORMATS = {
         d / "a.csv", plain(m, ANDROSENSOR, 1e3, G, 180 / np.pi)
     ),
     "CSV, clock text past midnight": lambda d, m: write(d / "a.csv", clock_text(m)),
+    "CSV, unstated degrees": lambda d, m: write(d / "a.csv", plain(m, gyro=180 / np.pi)),
+    "CSV, a row of units": lambda d, m: write(
+        d / "a.csv", plain(m, time=1e3).replace("\n", "\nms,g,g,g,rad/s,rad/s,rad/s\n", 1)
+    ),
+    "CSV, other columns": lambda d, m: write(
+        d / "a.csv",
+        text(
+            "sec,nanosec,xacc,yacc,zacc,accuracy,Rot x (rad/s),Rot y (rad/s),Rot z (rad/s)",
+            m.t,
+            m.t % 1 * 1e9,
+            m.acc,
+            0 * m.t,
+            m.gyro,
+        ),
+    ),
+    "CSV, named files": lambda d, m: write(
+        d / "a",
+        {
+            f"walk{name}.csv": text("t,x,y,z", m.t, v)
+            for name, v in [("Acc", m.acc), ("Gyr", m.gyro), ("Mag", m.acc * 9)]
+        },
+    ),
+    "Core Motion": lambda d, m: write(
+        d / "a.csv", text(CORE_MOTION, m.t, m.gravity - m.acc, -m.gravity, m.gyro)
+    ),
     "CSV, newest first": lambda d, m: write(d / "a.csv", plain(Movement(*(a[::-1] for a in m)))),
     "CSV, a file for each sensor": lambda d, m: write(d / "a", side_by_side(m)),
 }

@@ -23,7 +23,7 @@ SAMPLE_LINES = 200
 MAX_LINE = 1 << 20
 CHUNK_CELLS = 1 << 20
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+−]?\d+)?")
-_THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class EmptyFile(HarError):
@@ -39,6 +39,7 @@ class Table:
     separator: str
     decimal: str
     header: tuple[str, ...]
+    units: tuple[str, ...]  # a row of them below the header, if there is one
     width: int
     skipped: int  # the lines above the first row of data
 
@@ -56,11 +57,20 @@ class Table:
             header, skipped = tuple(rows[header_line]), header_line
         else:
             header, skipped = (), next(n for n, row in rows.items() if len(row) == width) - 1
+        below = next(((line, row) for line, row in rows.items() if line > skipped), None)
+        units: tuple[str, ...] = ()
+        if (
+            header
+            and below
+            and len(rows) > 3
+            and not any(cell[:1].isdigit() or _NUMBER.fullmatch(cell) for cell in below[1])
+        ):
+            skipped, units = below[0], tuple(below[1]) * (tuple(below[1]) != header)
         cells = [cell for line, row in rows.items() if line > skipped for cell in row]
         if not cells and len(lines) < SAMPLE_LINES:
             raise EmptyFile(f"{name} has a header but no rows.")
-        decimal = _decimal(name, [cell for cell in cells if _NUMBER.fullmatch(cell)])
-        return cls(name, opener, separator, decimal, header, len(header) or width, skipped)
+        decimal = _decimal(name, separator, [cell for cell in cells if _NUMBER.fullmatch(cell)])
+        return cls(name, opener, separator, decimal, header, units, len(header) or width, skipped)
 
     def chunks(self, text: Collection[int] = ()) -> Iterator[pd.DataFrame]:
         """The rows that hold anything, indexed by line number, with columns numbered from 0.
@@ -172,13 +182,12 @@ def _find_header(rows: dict[int, list[str]], width: int, landmarks: Collection[s
     return -line if 2 * cells_in_it > width or cells_in_it > 2 else 0
 
 
-def _decimal(name: str, numbers: list[str]) -> str:
-    commas = [number for number in numbers if "," in number]
-    if len(commas) <= sum("." in number for number in numbers):
-        return "."
-    if all(_THOUSANDS.fullmatch(number) for number in commas):
+def _decimal(name: str, separator: str, numbers: list[str]) -> str:
+    mark = max(".,", key=lambda mark: sum(mark in number for number in numbers))
+    marked = [number for number in numbers if mark in number]
+    if marked and (mark == "," or separator == ";") and all(map(_THOUSANDS.fullmatch, marked)):
         raise HarError(
-            f"{name}: {commas[0]} could have a decimal comma or a thousands mark. Save the "
-            "numbers without thousands marks, or with decimal points."
+            f"{name}: {marked[0]} could have a decimal mark or a thousands mark. Save the numbers "
+            "without thousands marks, or with decimal points and commas between the columns."
         )
-    return ","
+    return mark

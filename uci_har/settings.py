@@ -43,8 +43,9 @@ def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str
 
 def _like(value: Any, default: Any) -> Any:
     value = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
-    if isinstance(default, list) and isinstance(value, list | tuple):
-        return [_like(item, default[0] if default else 1) for item in value]
+    if isinstance(default, list):
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_like(item, default[0]) for item in items]
     if type(default) is float and type(value) is int:
         value = float(value)
     if type(value) is not type(default) or (

@@ -9,6 +9,8 @@ import platformdirs
 
 from uci_har.errors import HarError
 
+_DATA = (".csv", ".tsv", ".txt", ".xlsx", ".zip")
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("UCI_HAR_CACHE") or platformdirs.user_cache_dir("uci-har"))
@@ -38,7 +40,10 @@ def check_writable(*paths: str | Path | None, inputs: Iterable[str | PurePath | 
     taken = {Path(path).expanduser().resolve() for path in filter(None, inputs)}
     for path in filter(None, paths):
         target = Path(path).expanduser().resolve()
-        if target in taken:
+        is_data = (
+            target.is_file() and target.suffix.lower() in _DATA and taken & set(target.parents)
+        )
+        if target in taken or is_data:
             raise HarError(
                 f"writing {path} would destroy a file that this command uses. Give another name."
             )

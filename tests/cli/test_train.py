@@ -42,6 +42,15 @@ def test_a_bad_destination_is_refused_before_training(cli, tmp_path):
     assert (result.status, result.out) == (2, "")
 
 
+@pytest.mark.parametrize(
+    ("flag", "victim"), [("--report", "a.har"), ("--out", "UCI HAR Dataset/features.txt")]
+)
+def test_an_output_may_not_replace_an_input(cli, uci_folder, tmp_path, flag, victim):
+    cli("train", "linear", "--data", uci_folder.root, "--out", tmp_path / "a.har")
+    result = cli("train", tmp_path / "a.har", "--data", uci_folder.root, flag, tmp_path / victim)
+    assert result.status == 2 and "would destroy" in result.err
+
+
 def test_folds_score_the_training_people_and_no_others(cli):
     runs = cli(
         "compare", "linear", "--data", "demo", "--folds", 3, "--seeds", 2, "--epochs", 1, "--json"

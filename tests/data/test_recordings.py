@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.exports import plain, sampled, sensor_logger, side_by_side, text, wave, write
-from uci_har import HarError, load_data
+from uci_har import HarError, Hints, load_data
 
 
 def movement(number):
@@ -20,6 +20,7 @@ def tree(root, names, make=plain):
 PEOPLE = [f"{person}/{activity}" for person in ("ann", "bo", "cy") for activity in ("1", "2")]
 TAKES = [f"{activity}/take{n}" for activity in ("Row", "Ski") for n in (1, 2)]
 EVERYONE = [f"{person}/{activity}" for person in ("ann", "bo") for activity in ("Row", "Ski")]
+KNOWN = ["p1/walk", "p1/stairs2", "p2/walk", "p2/stairs2"]
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,19 @@ EVERYONE = [f"{person}/{activity}" for person in ("ann", "bo") for activity in (
         ([f"{name}.csv" for name in TAKES], plain, ("Row", "Ski"), "by recording"),
         ([f"{name}.zip" for name in TAKES], sensor_logger, ("Row", "Ski"), "by recording"),
         (TAKES, side_by_side, ("Row", "Ski"), "by recording"),
-        (EVERYONE, side_by_side, ("Row", "Ski"), "by person"),
+        (KNOWN, side_by_side, ("stairs2", "walk"), "by person"),
+        (
+            ["walk/first", "walk/second", "sit/first", "sit/second"],
+            side_by_side,
+            ("sit", "walk"),
+            "by recording",
+        ),
+        (
+            ["meta/acc.csv", "meta/b.csv", "Ski /a.csv", "Ski/b.csv"],
+            plain,
+            ("Ski", "meta"),
+            "by recording",
+        ),
         (["Row/a.csv", "Ski/a.csv"], plain, ("Row", "Ski"), "by time, with a gap"),
         (["Row", "Ski"], sensor_logger, ("Row", "Ski"), "by time, with a gap"),
         (
@@ -48,6 +61,29 @@ def test_folders_give_the_classes_and_the_strictest_split(
     data = load_data(shutil.make_archive(str(root), "zip", tmp_path, "mine") if zipped else root)
     assert (data.schema.classes, data.split) == (classes, split)
     assert set(data.train.y) == set(data.test.y) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("names", "make", "layout"),
+    [
+        (EVERYONE, side_by_side, "person/activity"),
+        (
+            [f"{a}/{p}/a.csv" for a in ("sit", "walk") for p in ("ann", "bo")],
+            plain,
+            "activity/person",
+        ),
+        (
+            [f"{p}/{a}.csv" for a in ("sit", "walk") for p in ("ann", "bo")],
+            plain,
+            "person/activity",
+        ),
+    ],
+)
+def test_folders_that_read_two_ways_need_their_levels_named(tmp_path, names, make, layout):
+    with pytest.raises(HarError, match="--layout"):
+        load_data(tree(tmp_path, names, make))
+    data = load_data(tmp_path, hints=Hints(layout=layout))
+    assert {*data.train.subjects, *data.test.subjects} == {"ann", "bo"}
 
 
 def test_recordings_at_different_depths_are_refused(tmp_path):

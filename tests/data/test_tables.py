@@ -22,6 +22,7 @@ FORMS = {
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "a saved index": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
     "a repeated header": CLEAN.replace("\n0.0000", "\nspeed,count,label,subject\n0.0000"),
+    "a subject's id": CLEAN.replace("subject", "Subject ID"),
     "a typeset minus": CLEAN.replace("-", "−"),
 }
 
@@ -52,8 +53,9 @@ def test_every_form_of_a_table_gives_the_written_values(tmp_path, form):
         (CLEAN.replace("0.7500", "0,7500"), "line 4: more than 4 values"),
         (CLEAN.replace("label", "kind"), "Choose with `--label` from: speed, count, kind"),
         (CLEAN.replace("count", "class"), "more than one column"),
-        ("a;label\n1,234;x\n2,500;y\n", "decimal comma or a thousands mark"),
-        (CLEAN.replace("Walk", "Sit"), "name 1 classes"),
+        ("a;label\n1,234;x\n2,500;y\n", "decimal mark or a thousands mark"),
+        ("a;label\n900;x\n1.037;y\n", "decimal mark or a thousands mark"),
+        (CLEAN.replace(",4,Sit", ",4,N/A"), "line 4, column 'label' is empty"),
         ("", "is empty"),
     ],
 )

@@ -74,7 +74,7 @@ def test_a_failed_save_leaves_the_old_file_whole(model, tmp_path, monkeypatch, f
     def fail(*_, **__):
         raise failure
 
-    monkeypatch.setattr(np, "savez", fail)
+    monkeypatch.setattr(zipfile.ZipFile, "writestr", fail)
     with pytest.raises((KeyboardInterrupt, HarError)):
         save_model(model, tmp_path / "model.har")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["the old file"]

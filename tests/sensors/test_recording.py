@@ -101,6 +101,24 @@ def test_sensors_are_joined_by_time_not_by_row(tmp_path):
     assert_is_the_wave(recording)
 
 
+def test_each_sensor_keeps_its_own_time_column(tmp_path):
+    header = "acc_time,acc_x,acc_y,acc_z,gyro_time,gyro_x,gyro_y,gyro_z"
+    assert_is_the_wave(read(tmp_path, text(header, M.t, M.acc, M.t + 0.3, wave(M.t + 0.3)[:, :3])))
+
+
+def test_a_counter_that_skips_is_a_gap(tmp_path):
+    m = without(sampled(12), slice(401, 700))
+    recording = read(tmp_path, plain(m._replace(t=(200 * m.t).round())), rate=100)
+    assert [s.start for s in recording.stretches] == [0, 7]
+
+
+def test_no_file_is_passed_over_or_misjudged_for_its_name(tmp_path):
+    names = ["acc.csv", "light jog.csv", "walk_no_gyro.csv", "walk_with_gravity.csv"]
+    write(tmp_path, dict.fromkeys(names, text("time,x,y,z", M.t, G * M.acc)))
+    assert len(files.bundles(files.members(tmp_path))) == 4
+    assert {read_recording(tmp_path / name).sensors for name in names} == {SENSORS[:2]}
+
+
 def test_a_row_for_each_event_is_undone(tmp_path):
     held = np.repeat(M.gyro[::4], 4, axis=0)[: len(M.t)] * (M.t > 0.5)[:, None]
     recording = read(tmp_path, physics_toolbox(M._replace(gyro=held)))
@@ -149,6 +167,12 @@ def broken(cell):
         (text("x,y,z", M.acc), "`--rate`"),
         (text("time,x,y,z", np.arange(len(M.t)), M.acc), "`--rate`"),
         ("time,x,y,z\n", "no rows"),
+        (text("time,x,y,z", 1.7e12 + 1000 * np.arange(len(M.t)), M.acc), "1 Hz, which is too slow"),
+        (
+            text("time,sensor,x,y,z", M.t, np.resize(["ACC", "GYRO"], len(M.t)), M.acc),
+            "mixes several",
+        ),
+        (text(None, M.t, M.acc[:, :2]), "first column looks like time"),
     ],
     ids=lambda value: value[:30],
 )

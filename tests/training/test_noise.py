@@ -27,6 +27,12 @@ def test_any_orientation_favours_none():
     assert np.abs(maps(rotation=180)["posture_map"].mean(0)).max() < 0.03
 
 
+def test_a_flip_is_a_half_turn_about_one_axis():
+    signs = np.einsum("nii->ni", maps(flip=0.6)["posture_map"])[:, :3]
+    assert (signs.prod(1) == 1).all()
+    assert (signs < 0).mean(0) == pytest.approx([0.4] * 3, abs=0.03)
+
+
 def test_gain_and_offset_disturb_the_accelerometer_alone():
     drawn = maps(gain=0.03, offset=0.03)
     gains = np.einsum("nii->ni", drawn["posture_map"])

@@ -60,10 +60,46 @@ def test_runs_trained_as_one_program_equal_runs_trained_alone(challenger):
 
 
 def test_scoring_other_data_leaves_out_the_rows_that_were_trained_on():
-    data = load_data("breast-cancer")
-    reshuffled = load_data("breast-cancer", split_seed=1)
+    data = load_data("breast-cancer", split_seed=1)
     model = train("linear", data)
-    assert evaluate(model, reshuffled).confusion == evaluate(model, data).confusion
+    assert evaluate(model, "breast-cancer").confusion == evaluate(model, data).confusion
+
+
+def test_going_on_tests_and_validates_on_nothing_that_the_model_has_seen(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(900, 900)), rng.integers(2, size=900)  # it can only be memorised
+    np.savez(tmp_path / "old.npz", x=x[:500], y=y[:500])
+    np.savez(tmp_path / "more.npz", x=x, y=y)
+    cli("train", "linear", "--data", tmp_path / "old.npz", "--out", tmp_path / "a.har")
+    frozen = ("--validate", "--epochs", 1, "--learning-rate", 0, "--json")
+    (run,) = cli("train", tmp_path / "a.har", "--data", tmp_path / "more.npz", *frozen).json()[
+        "runs"
+    ]
+    assert max(run["accuracy"], *run["validation_accuracy"]) < 0.62 < run["train_accuracy"][0]
+
+
+def test_the_pretrained_model_is_not_scored_on_its_own_people(beside_real_data):
+    assert list(evaluate("pretrained", beside_real_data("motionsense.zip")).per_person) == [
+        "15",
+        "16",
+        "17",
+        "18",
+    ]
+
+
+def test_giving_epochs_means_exactly_that_many():
+    assert len(train("linear", "breast-cancer", epochs=RECIPES["linear"].epochs).history) == 40
+
+
+def test_one_class_can_be_scored_but_not_trained_on(tmp_path):
+    rng = np.random.default_rng(0)
+    model = train(
+        "linear", from_arrays(rng.normal(np.repeat([[0], [9]], 20, 0)), np.repeat([0, 1], 20))
+    )
+    np.savez(tmp_path / "a.npz", x=[[9.0], [8.0]], y=[1, 1])
+    assert evaluate(model, tmp_path / "a.npz").confusion == [[0, 0], [0, 2]]
+    with pytest.raises(HarError, match="1 class"):
+        train("linear", from_arrays(rng.normal(size=(20, 1)), np.zeros(20)))
 
 
 def test_a_saved_model_learns_new_classes_and_keeps_its_own():

@@ -86,13 +86,7 @@ def _data(parser: argparse.ArgumentParser) -> None:
     )
     add("--label", metavar="COLUMN", help="a table's label column")
     add("--subject", metavar="COLUMN", help="the column that says who each row is from")
-    add(
-        "--split-seed",
-        type=_at_least(0),
-        default=0,
-        metavar="N",
-        help="chooses the test rows of data that has none",
-    )
+    add("--layout", metavar="LEVELS", help="of a folder of recordings, as in activity/person")
     _hints(parser)
 
 
@@ -125,6 +119,13 @@ def _json(parser: argparse.ArgumentParser) -> None:
 def _training(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seed", type=_at_least(0), default=0, metavar="N", help="the first seed (default: 0)")
+    add(
+        "--split-seed",
+        type=_at_least(0),
+        default=0,
+        metavar="N",
+        help="chooses the test rows of data that has none",
+    )
     add("--epochs", type=_at_least(1), metavar="N")
     add("--report", metavar="HTML", help="also write a page about the run")
 

@@ -6,11 +6,10 @@ from functools import partial
 
 from tqdm import tqdm
 
-from uci_har.cli.options import dataset, seeds, settings
+from uci_har.cli.options import check_destinations, dataset, seeds, settings
 from uci_har.cli.output import Output, simulated, write_page
 from uci_har.engines.devices import select_engine
 from uci_har.models.recipes import find_recipe
-from uci_har.storage import check_writable
 from uci_har.training.cluster import run_on_cluster
 from uci_har.training.runs import Run
 from uci_har.training.summary import summarise
@@ -22,8 +21,11 @@ def main(options: Namespace) -> None:
     recipes = [find_recipe(name).with_settings(**changes) for name in options.models]
     # On a cluster, it is the workers that need the engine and the card.
     engine = options.engine if options.cluster else select_engine(options.engine, options.ctx).name
-    check_writable(options.report, inputs=[options.data, options.config])
+    check_destinations(options, options.report)
     views = {view: dataset(options, r) for view, r in {r.view: r for r in recipes}.items()}
+    recipes = [
+        find_recipe(r.name).suited_to(views[r.view]).with_settings(**changes) for r in recipes
+    ]
     shared = {"validate": options.validate, "engine": engine, "ctx": options.ctx}
     if options.leave_one_person_out:
         protocol = Protocol.leaving_one_person_out(views, **shared)

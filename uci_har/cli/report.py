@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from uci_har.cli.compare import with_progress
-from uci_har.cli.options import dataset
+from uci_har.cli.options import check_destinations, dataset
 from uci_har.cli.output import Output, write_page
 from uci_har.data.dataset import Dataset
 from uci_har.data.uci import ACTIVITIES
@@ -13,7 +13,6 @@ from uci_har.engines.engine import Engine
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import load_model
 from uci_har.report.page import model_page
-from uci_har.storage import check_writable
 from uci_har.training import published
 from uci_har.training.runs import Run
 from uci_har.training.sweep import Protocol
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def main(options: Namespace) -> None:
     model = load_model(options.model)
-    check_writable(options.out, inputs=[options.model, options.data])
+    check_destinations(options, options.out, also_read=options.model)
     fits_the_default = set(ACTIVITIES) <= set(model.classes) and not model.provenance.get(
         "simulated"
     )
@@ -40,12 +39,11 @@ def write_report(
     model: Model, data: Dataset | None, engine: Engine, path: str, seeds: Sequence[Run] = ()
 ) -> None:
     """The published experiment is drawn over a band of seeds, which are run now if need be."""
-    fresh = (
+    if not (
         data
-        and data.fingerprint() == model.provenance.get("fingerprint")
-        and not model.provenance["continued"]
-    )
-    if not (data and fresh and published.comparable(model.recipe, data.fingerprint())):
+        and model.was_made_from(data)
+        and published.comparable(model.recipe, data.fingerprint())
+    ):
         seeds = ()
     elif len(seeds) < 2:
         protocol = Protocol({model.recipe.view: data}, ctx=engine.device)

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from uci_har.cli.options import dataset, seeds
+from uci_har.cli.options import check_destinations, dataset, seeds
 from uci_har.cli.output import Output, simulated
 from uci_har.engines.devices import select_engine
 from uci_har.models.recipes import RECIPES
-from uci_har.storage import check_writable
 from uci_har.training import published
 from uci_har.training.runs import Run, score
 from uci_har.training.sweep import Protocol
@@ -18,7 +17,7 @@ from uci_har.training.train import train
 
 def main(options: Namespace) -> None:
     engine = select_engine(options.engine, options.ctx, "mxnet" if options.seeds == 1 else "xla")
-    check_writable(options.report, inputs=[options.data])
+    check_destinations(options, options.report)
     recipe = RECIPES["mlp"].with_settings(**({"epochs": options.epochs} if options.epochs else {}))
     data, out = dataset(options, recipe), Output(options.json)
     comparable = published.comparable(recipe, data.fingerprint())

@@ -2,30 +2,25 @@
 
 import logging
 from argparse import Namespace
-from pathlib import Path
 
-from uci_har.cli.options import dataset, settings
+from uci_har.cli.options import check_destinations, dataset, settings
 from uci_har.cli.output import Output
 from uci_har.engines.devices import select_engine
 from uci_har.inference.model import Model
-from uci_har.inference.modelfile import PRETRAINED, load_model, save_model
-from uci_har.models.recipes import RECIPES
-from uci_har.storage import check_writable
+from uci_har.inference.modelfile import save_model
 from uci_har.training.runs import Run
-from uci_har.training.train import evaluate, recipe_of, train
+from uci_har.training.train import evaluate, recipe_of, resolve, train
 
 log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> None:
     name, out = options.model, Output(options.json)
-    is_file = name.lower() not in RECIPES and (
-        name == PRETRAINED or Path(name).exists() or not name.isalpha()
-    )
-    start = load_model(name) if is_file else name
+    start = resolve(name)
     changes = settings(options)
     recipe = recipe_of(start).with_settings(**changes)
-    check_writable(options.out, options.report, inputs=[options.data, options.config])
+    check_destinations(options, options.out, options.report)
+    check_destinations(options, options.report, also_read=name)  # `--out` may replace the model
     engine = (start.engine if isinstance(start, Model) else select_engine)(
         options.engine, options.ctx
     )

@@ -1,12 +1,13 @@
 """A Dataset from arrays in memory or in a `.npz` file."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from uci_har.data.dataset import OFFICIAL, UNLABELLED, Dataset, Kind, Samples, Schema
+from uci_har.data.dataset import OFFICIAL, UNLABELLED, UNSPLIT, Dataset, Kind, Samples, Schema
 from uci_har.data.splits import hold_out
 from uci_har.data.uci import ACTIVITIES
 from uci_har.errors import HarError
@@ -18,6 +19,8 @@ MAX_CLASSES = 1000
 MAX_VOCABULARY = 1 << 20
 MAX_BYTES = 8 << 30
 
+log = logging.getLogger(__name__)
+
 
 def from_arrays(
     x: np.ndarray,
@@ -28,7 +31,7 @@ def from_arrays(
     columns: Sequence[str] = (),
     tokens: bool = False,
     name: str = "arrays",
-    split_seed: int = 0,
+    split_seed: int | None = 0,
 ) -> Dataset:
     """Make a Dataset of your own arrays.
 
@@ -45,10 +48,18 @@ def from_arrays(
     is_test = np.asarray(is_test, bool)
     if is_test.shape != (len(samples),) or is_test.all() or not is_test.any():
         raise HarError(f"{name} needs both training rows and test rows.")
+    if (people := samples.subjects) is not None and (
+        both := np.intersect1d(people[is_test], people[~is_test])
+    ).size:
+        log.warning(
+            "%s has person %s in training and test rows, which flatters the score.", name, both[0]
+        )
     return Dataset(name, schema, samples[~is_test], samples[is_test], OFFICIAL)
 
 
-def with_test_set(name: str, schema: Schema, samples: Samples, split_seed: int) -> Dataset:
+def with_test_set(name: str, schema: Schema, samples: Samples, split_seed: int | None) -> Dataset:
+    if split_seed is None:
+        return Dataset(name, schema, samples[:0], samples, UNSPLIT)
     kept, held, how = hold_out(samples, TEST_PARTS, split_seed)
     return Dataset(name, schema, samples[kept], samples[held], how)
 
@@ -70,6 +81,12 @@ def describe(
         raise HarError(f"y should hold a label per row or per step of x {x.shape}, not {y.shape}.")
     if subjects is not None and (subjects := np.asarray(subjects)).shape != x.shape[:1]:
         raise HarError(f"subjects should have the shape ({len(x)},), not {subjects.shape}.")
+    if subjects is not None and (subjects != subjects).any():
+        raise HarError("subjects holds NaN. Give every row its person.")
+    if tokens and not (x.dtype.kind in "iuf" and np.isfinite(x).all()):
+        raise HarError("tokens should be whole numbers.")
+    if kind != "features" and x.shape[1] < 2:
+        raise HarError("a sequence needs at least two steps. Give (rows, features) instead.")
     classes, numbers = number_classes(y)
     vocabulary = min(int(x.max()) + 1, MAX_VOCABULARY) if tokens else 0
     schema = Schema(kind, x.shape[1:], tuple(columns), classes, y.ndim == 2, vocabulary)
@@ -82,6 +99,8 @@ def describe(
 
 def number_classes(labels: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
     """The class names, and each label's number. UCI HAR's six keep their usual order."""
+    if labels.dtype.kind == "S":
+        labels = np.char.decode(labels, "utf-8", "replace")
     if labels.dtype.kind == "f":
         if not (np.isfinite(labels) & (labels == labels.round())).all():
             raise HarError("the labels should be class names or whole numbers, not measurements.")
@@ -91,15 +110,15 @@ def number_classes(labels: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
         labelled = labels != (UNLABELLED if labels.dtype.kind in "iub" else "")
     values, positions = np.unique(labels[labelled], return_inverse=True)
     found = values.astype(str).tolist()
-    if not 2 <= len(found) <= MAX_CLASSES:
-        raise HarError(f"the labels name {len(found)} classes; 2 to {MAX_CLASSES} are needed.")
+    if not 1 <= len(found) <= MAX_CLASSES:
+        raise HarError(f"the labels name {len(found)} classes; 1 to {MAX_CLASSES} are needed.")
     classes = ACTIVITIES if set(found) == set(ACTIVITIES) else tuple(found)
     numbers = np.full(labels.shape, UNLABELLED, np.int32)
     numbers[labelled] = np.array([classes.index(name) for name in found])[positions]
     return classes, numbers
 
 
-def load_npz(path: Path, split_seed: int) -> Dataset:
+def load_npz(path: Path, split_seed: int | None) -> Dataset:
     """`x`, `y` and optionally `subjects`; or the same with `_train` and `_test` after each name.
 
     `tokens` in place of `x` marks integer tokens. So does an integer `x` with a label per step.
@@ -129,7 +148,7 @@ def load_npz(path: Path, split_seed: int) -> Dataset:
     )
 
 
-def load_breast_cancer(split_seed: int) -> Dataset:
+def load_breast_cancer(split_seed: int | None) -> Dataset:
     from sklearn import datasets
 
     table = datasets.load_breast_cancer()

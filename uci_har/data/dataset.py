@@ -1,9 +1,10 @@
 """What every source of data becomes."""
 
 import hashlib
+import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -12,7 +13,9 @@ import numpy as np
 from uci_har.errors import HarError
 
 UNLABELLED = -1
-OFFICIAL = "as it comes"
+OFFICIAL, UNSPLIT = "as it comes", "not at all"
+VIEWS = ("mean-std", "features", "signals", "motion")
+"""How phone data is presented: as 66 features, all 561, nine signals, or the two raw sensors."""
 Kind = Literal["features", "motion", "sequence", "tokens"]
 
 
@@ -50,7 +53,14 @@ class Samples:
 
     def checksums(self) -> np.ndarray:
         """One number a row, by which a model recognises what it was trained on."""
-        return np.array([zlib.crc32(row) for row in np.ascontiguousarray(self.x, "<f4")], np.uint32)
+        x = np.ascontiguousarray(self.x, "<f4")
+        if self.recordings is not None and x.ndim == 3:
+            x = x[..., -3:].astype("<f2")  # filters round differently on other machines
+        return np.array([zlib.crc32(row) for row in x], np.uint32)
+
+    def middle_labels(self) -> np.ndarray:
+        """One label a row, even where each step has its own."""
+        return self.y if self.y.ndim == 1 else self.y[:, self.y.shape[1] // 2]
 
 
 @dataclass(frozen=True)
@@ -100,6 +110,7 @@ class Dataset:
     Attributes:
         split: how the test rows were held out, in words; `OFFICIAL` if they came that way.
         validation: which training rows to validate on, if the source sets some aside.
+        loosely_worn: whether the phone may sit differently from one recording to the next.
     """
 
     name: str
@@ -109,6 +120,7 @@ class Dataset:
     split: str
     simulated: bool = False
     validation: np.ndarray | None = None
+    loosely_worn: bool = False
 
     def fingerprint(self) -> str:
         return f"{self.train.fingerprint()}-{self.test.fingerprint()}"
@@ -128,3 +140,11 @@ def distinct(names: Iterable[str]) -> list[str]:
         result.append(f"{name}.{repeats}" if (repeats := seen[name.casefold()]) else name)
         seen[name.casefold()] += 1
     return result
+
+
+def one_spelling(names: Sequence[str]) -> list[str]:
+    """Names that differ only in case, spaces or Unicode form all get their commonest spelling."""
+    tidy = {name: unicodedata.normalize("NFKC", " ".join(name.split())) for name in set(names)}
+    counts = Counter(tidy[name] for name in names)
+    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
+    return [usual[tidy[name].casefold()] for name in names]

@@ -5,18 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from uci_har.data.arrays import with_test_set
 from uci_har.data.dataset import OFFICIAL, UNLABELLED, Dataset, Samples
+from uci_har.data.folders import people_and_activities
 from uci_har.data.uci import ACTIVITIES, TEST_PEOPLE, phone_schema
 from uci_har.delimited import Table
 from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES, MOTION, RATE, SENSORS, SIGNALS, WINDOW
-from uci_har.sensors.files import ARCHIVES, Bundle, Member, bundles, members
+from uci_har.sensors.files import Bundle, Member, bundles, members
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.recording import Recording, read_bundle
 from uci_har.sensors.windows import Windows, windows_of
@@ -67,7 +68,12 @@ class Labelled(NamedTuple):
 
 
 def load(
-    path: Path, view: str, hints: Hints, sensors: tuple[str, ...], per_step: bool, split_seed: int
+    path: Path,
+    view: str,
+    hints: Hints,
+    sensors: tuple[str, ...],
+    per_step: bool,
+    split_seed: int | None,
 ) -> Dataset:
     """`sensors` limits which are used. Whichever some recording lacks is used in none."""
     labelled, is_hapt = read_labelled(path, hints)
@@ -96,7 +102,7 @@ def load(
     rows = samples_of(labelled, schema.columns, shared, classes, per_step)
     if is_hapt and 0 < (is_test := np.isin(rows.subjects, TEST_PEOPLE)).sum() < len(rows):  # type: ignore[arg-type]
         return Dataset(f"HAPT ({path})", schema, rows[~is_test], rows[is_test], OFFICIAL)
-    return with_test_set(str(path), schema, rows, split_seed)
+    return replace(with_test_set(str(path), schema, rows, split_seed), loosely_worn=not is_hapt)
 
 
 def samples_of(
@@ -130,16 +136,16 @@ def read_labelled(path: Path, hints: Hints) -> tuple[list[Labelled], bool]:
     if any(match for _, match in named):
         entries = [(b, int(match[2]), MOTIONSENSE[match[1]]) for b, match in named if match]
     else:
-        entries = [*_by_folder(path, found)]
-    spelling: dict[str, str] = {}
-    return [
-        Labelled(
-            read_bundle(bundle, hints),
-            person,
-            [(0, np.inf, spelling.setdefault(name.casefold(), name))],
-        )
-        for bundle, person, name in entries
-    ], False
+        entries = [
+            (b, *names)
+            for b, names in zip(
+                found, people_and_activities(path, found, hints.layout), strict=True
+            )
+        ]
+    whole = [
+        Labelled(read_bundle(b, hints), person, [(0, np.inf, name)]) for b, person, name in entries
+    ]
+    return whole, False
 
 
 def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) -> list[Labelled]:
@@ -164,52 +170,3 @@ def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) ->
         Labelled(read_bundle(bundle, hints), person, [*spans[experiment]])
         for bundle, (experiment, person) in zip(found, numbers, strict=True)
     ]
-
-
-def _by_folder(root: Path, found: list[Bundle]) -> list[tuple[Bundle, str | None, str]]:
-    """Each recording's person and activity, from `[person/]activity/recording`."""
-    paths = [bundle.path.relative_to(root).parts for bundle in found]
-    while len({parts[:1] for parts in paths}) == 1 and min(map(len, paths)) > 1:
-        paths = [parts[1:] for parts in paths]  # a zip of the folder, or the only person
-    folders = [_above_recording(parts) for parts in paths]
-    # A folder of sensor files is itself the activity's folder, unless its name is like "take 2".
-    if all(_is_export_folder(bundle) for bundle in found):
-        names = [bundle.path.name for bundle in found]
-        repeated = len(set(map(str.casefold, names))) < len(names) and not re.search(
-            r"\d", "".join(names)
-        )
-        if max(map(len, paths), default=0) == 1 or (repeated and max(map(len, paths)) == 2):
-            folders = paths
-    folders = [
-        own or (parts if _is_export_folder(b) else ())
-        for b, own, parts in zip(found, folders, paths, strict=True)
-    ]
-    depths = {len(parts) for parts in folders}
-    if depths not in ({1}, {2}):
-        example = next(
-            (
-                b.path
-                for b, parts in zip(found, folders, strict=True)
-                if len(parts) != len(folders[-1])
-            ),
-            None,
-        )
-        raise HarError(
-            f"{root} is not data that can be trained on. It should be UCI HAR, HAPT, MotionSense, "
-            "or recordings laid out as activity/recording or as person/activity/recording"
-            + (f"; {example} lies at another depth than {found[-1].path}." if example else ".")
-        )
-    return [
-        (b, parts[0] if len(parts) == 2 else None, parts[-1])
-        for b, parts in zip(found, folders, strict=True)
-    ]
-
-
-def _above_recording(parts: tuple[str, ...]) -> tuple[str, ...]:
-    """The folders that lead to the recording, or to the archive that holds it."""
-    archives = [i for i, part in enumerate(parts) if PurePath(part).suffix.lower() in ARCHIVES]
-    return parts[: archives[0] if archives else -1]
-
-
-def _is_export_folder(bundle: Bundle) -> bool:
-    return bundle.path != bundle.sensors[0].path and bundle.path.suffix.lower() not in ARCHIVES

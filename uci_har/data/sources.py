@@ -4,14 +4,11 @@ import os
 from pathlib import Path
 
 from uci_har.data import arrays, demo, download, uci
-from uci_har.data.dataset import Dataset
+from uci_har.data.dataset import VIEWS, Dataset
 from uci_har.data.sine import Sine
 from uci_har.errors import HarError
 from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
-
-VIEWS = ("mean-std", "features", "signals", "motion")
-"""How phone data is presented: as 66 features, all 561, nine signals, or the two raw sensors."""
 
 
 def load_data(
@@ -20,7 +17,7 @@ def load_data(
     *,
     label: str | None = None,
     subject: str | None = None,
-    split_seed: int = 0,
+    split_seed: int | None = 0,
     hints: Hints | None = None,
     sensors: tuple[str, ...] = (),
     per_step: bool = False,
@@ -30,7 +27,8 @@ def load_data(
     Args:
         view: one of `VIEWS`. Each recipe names the one that it takes.
         label, subject: the names of those columns in a table.
-        split_seed: chooses the test rows, where the data comes without a test set.
+        split_seed: chooses the test rows, where the data comes without a test set. With None,
+            all its rows are test rows.
         hints: what a folder's recordings do not say themselves.
         sensors: use no others from recordings; a model's are `model.schema.sensors`.
         per_step: label each sample of a recording, not each window.
@@ -41,7 +39,7 @@ def load_data(
     if source == "demo":
         return demo.load(view)
     if source == "sine":
-        return Sine().dataset(split_seed)
+        return Sine().dataset(split_seed or 0)
     if source == "breast-cancer":
         return arrays.load_breast_cancer(split_seed)
 
@@ -53,7 +51,7 @@ def load_data(
     if path.suffix.lower() == ".npz":
         return arrays.load_npz(path, split_seed)
     if path.suffix.lower() == ".json":
-        return Sine.with_settings(read_settings(path)).dataset(split_seed)
+        return Sine.with_settings(read_settings(path)).dataset(split_seed or 0)
     if found := uci.locate(path):
         return uci.load(found, view)
     if files := _tables(path):

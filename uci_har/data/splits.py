@@ -55,6 +55,22 @@ def hold_out(samples: Samples, parts: int, seed: int = 0) -> Split:
     return split
 
 
+def hold_out_unseen(samples: Samples, seen: np.ndarray, parts: int, seed: int) -> Split:
+    """`hold_out` for a model that has already been trained on the rows `seen`, which are kept.
+
+    If the others are few, they are what was held out before, and stay so.
+    """
+    if not seen.any():
+        return hold_out(samples, parts, seed)
+    fresh = np.flatnonzero(~with_neighbours(samples, seen))
+    if not len(fresh):
+        raise HarError("the model was trained on all of these rows, so none can be held out.")
+    held, how = np.arange(len(fresh)), "into what the model has seen and what it has not"
+    if len(fresh) > 1.4 * len(samples) / parts or _classes(samples.y[seen]) != _classes(samples.y):
+        _, held, how = hold_out(samples[fresh], parts, seed)
+    return _split(samples, np.isin(np.arange(len(samples)), fresh[held]), how)
+
+
 def _deal_without_people(
     samples: Samples, count: int, least: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, str]:
@@ -87,14 +103,19 @@ def _deal(
     return fold_of[unit_of]
 
 
-def _split(samples: Samples, held: np.ndarray, how: str) -> Split:
-    near = held.copy()
+def with_neighbours(samples: Samples, chosen: np.ndarray) -> np.ndarray:
+    """The mask `chosen`, widened by `GAP` windows within each recording."""
+    near = chosen.copy()
     if samples.recordings is not None:
         for shift in range(1, GAP + 1):
             same = samples.recordings[shift:] == samples.recordings[:-shift]
-            near[shift:] |= held[:-shift] & same
-            near[:-shift] |= held[shift:] & same
-    return Split(np.flatnonzero(~near), np.flatnonzero(held), how)
+            near[shift:] |= chosen[:-shift] & same
+            near[:-shift] |= chosen[shift:] & same
+    return near
+
+
+def _split(samples: Samples, held: np.ndarray, how: str) -> Split:
+    return Split(np.flatnonzero(~with_neighbours(samples, held)), np.flatnonzero(held), how)
 
 
 def _classes(y: np.ndarray) -> set[int]:

@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 
 from uci_har.data.arrays import MAX_BYTES, from_arrays
-from uci_har.data.dataset import Dataset, distinct
+from uci_har.data.dataset import Dataset, distinct, one_spelling
 from uci_har.delimited import Table
 from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES, SENSORS
 
 LABELS = ("label", "activity", "class", "target")
-SUBJECTS = ("subject", "person", "user", "participant", "subject_id", "user_id")
-_ROW_NUMBER = re.compile(r"(unnamed: \d+|index|id|rn)?", re.IGNORECASE)
+_SUBJECT_NAME = re.compile(
+    r"(subject|person|user|participant|volunteer)[ _.-]?(id|no|number)?\.?", re.IGNORECASE
+)
+_ROW_NUMBER = re.compile(r"(unnamed: \d+|index|id|rn|no\.?|row|#)?", re.IGNORECASE)
 """Not a feature: in a sorted table, it gives the label away."""
 
 
 def load(
-    paths: Sequence[Path], view: str, label: str | None, subject: str | None, split_seed: int
+    paths: Sequence[Path], view: str, label: str | None, subject: str | None, split_seed: int | None
 ) -> Dataset:
     """One table, or a training table and a test table."""
     parts = [_read(path, label, subject) for path in paths]
@@ -57,10 +59,9 @@ def _read(path: Path, label: str | None, subject: str | None) -> pd.DataFrame:
     wanted = [label.strip().casefold()] if label else LABELS
     table = Table.open(str(path), lambda: path.open("rb"), wanted)
     roles = {_column(table, wanted, "--label"): _LABEL}
-    if subject or any(name.casefold() in SUBJECTS for name in table.header):
-        roles[
-            _column(table, [subject.strip().casefold()] if subject else SUBJECTS, "--subject")
-        ] = _SUBJECT
+    people = [subject.strip()] if subject else [*filter(_SUBJECT_NAME.fullmatch, table.header)]
+    if people:
+        roles[_column(table, [name.casefold() for name in people], "--subject")] = _SUBJECT
     if _LABEL not in roles.values():
         raise HarError("`--label` and `--subject` name the same column.")
 
@@ -83,11 +84,12 @@ def _values(
     values = {}
     for position, name in names.items():
         cells = chunk[position]
-        values[name] = (
-            cells.str.strip().replace("", None) if position in roles else table.numbers(cells)
-        )
+        if position in roles:
+            cells = cells.mask(cells.str.strip().str.upper().isin(["", "NA", "N/A", "NAN", "#N/A"]))
+        values[name] = cells if position in roles else table.numbers(cells)
         if (missing := values[name].isna()).any():
-            raise table.fault(cells, missing.idxmax())
+            advice = " If that column is no feature, delete it." * bool(missing.all())
+            raise HarError(f"{table.fault(cells, missing.idxmax())}{advice}")
     return pd.DataFrame(values)
 
 
@@ -111,5 +113,4 @@ def _unified(cells: pd.Series) -> np.ndarray:
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
     if (numbers.abs() < 2**53).all() and (numbers % 1 == 0).all():
         return numbers.to_numpy(np.int64)
-    commonest = {name.casefold(): name for name in reversed(cells.value_counts().index)}
-    return cells.str.casefold().map(commonest).to_numpy(str)
+    return np.array(one_spelling(cells.tolist()))

@@ -121,10 +121,12 @@ class Graph:
         return {name: values[source][index] for name, (source, index) in self.outputs.items()}
 
     def initial_weights(self, rng: np.random.Generator) -> Arrays:
-        weights = {}
+        weights, tables = {}, {n.inputs[1][0] for n in self.nodes.values() if n.op == "Embedding"}
         for name, (shape, centre, spread, _) in self.parameters.items():
             bound = np.prod(shape[1:]) ** -0.5 if spread is None else spread
-            weights[name] = (centre + rng.uniform(-bound, bound, shape)).astype(np.float32)
+            # An embedding's size can depend on the test rows, so it must not shift later draws.
+            source = np.random.default_rng(rng.integers(1 << 62)) if name in tables else rng
+            weights[name] = (centre + source.uniform(-bound, bound, shape)).astype(np.float32)
         return weights
 
     def symbol_json(self) -> str:

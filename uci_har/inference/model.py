@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from uci_har.data.dataset import Schema
+from uci_har.data.dataset import Dataset, Samples, Schema
 from uci_har.engines.devices import select_engine
 from uci_har.engines.engine import Engine, Predictor, forward
 from uci_har.engines.graph import Arrays, Graph
@@ -50,6 +50,17 @@ class Model:
     @property
     def parameter_count(self) -> int:
         return sum(self.weights[name].size for name in self.graph.trainable)
+
+    def has_seen(self, rows: Samples) -> np.ndarray:
+        """Which of the rows it was trained on."""
+        return np.isin(rows.checksums(), self.summary.get("checksums", ()))
+
+    def was_made_from(self, data: Dataset) -> bool:
+        """Whether it was trained on just this data, and on nothing before."""
+        return (
+            self.provenance.get("fingerprint") == data.fingerprint()
+            and not self.provenance["continued"]
+        )
 
     def engine(self, engine: str | Engine = "auto", ctx: str = "cpu") -> Engine:
         """An engine that can run this model."""

@@ -9,7 +9,6 @@ import numpy as np
 from uci_har.engines.graph import Arrays
 from uci_har.inference.familiarity import STILL, gravity, measure, unit
 
-UPRIGHT = "WALKING"
 NEARBY, LEAST = 10, 5
 """Up is the mean over this many walking windows on either side, if the recording has `LEAST`."""
 ANGLES = np.arange(0, 181, 3)
@@ -27,7 +26,7 @@ def tilts(x: np.ndarray, walking: np.ndarray) -> np.ndarray:
 
 
 def fit_postures(
-    x: np.ndarray, y: np.ndarray, wearers: np.ndarray, walking_class: int, classes: int
+    x: np.ndarray, y: np.ndarray, wearers: np.ndarray, classes: tuple[str, ...]
 ) -> Arrays:
     """Each wearer's `gaits`, and `tilts` (wearers, classes, angles): how likely each angle is.
 
@@ -37,9 +36,9 @@ def fit_postures(
     for own_x, own_y in (
         (x[wearers == wearer], y[wearers == wearer]) for wearer in np.unique(wearers)
     ):
-        if (walking := own_y == walking_class).sum() < LEAST:
+        if (walking := own_y == _upright(classes)).sum() < LEAST:
             continue
-        angle, table = tilts(own_x, walking), np.full((classes, len(ANGLES)), np.nan)
+        angle, table = tilts(own_x, walking), np.full((len(classes), len(ANGLES)), np.nan)
         for label in np.unique(own_y):
             if np.median(own_x[own_y == label][..., -3:].std(1)) < STILL:
                 apart = np.log((ANGLES[:, None] + 5) / (angle[own_y == label] + 5)) / 0.2
@@ -50,10 +49,10 @@ def fit_postures(
 
 
 def reweigh(
-    probabilities: np.ndarray, x: np.ndarray, postures: Arrays, walking_class: int
+    probabilities: np.ndarray, x: np.ndarray, postures: Arrays, classes: tuple[str, ...]
 ) -> np.ndarray:
     """Share the still classes' probability out anew, in one recording, given each window's tilt."""
-    walking, known = probabilities[:, walking_class] > 0.6, ~np.isnan(postures["tilts"])
+    walking, known = probabilities[:, _upright(classes)] > 0.6, ~np.isnan(postures["tilts"])
     still = known.any(axis=(0, 2))
     if walking.sum() < LEAST or not still.any():
         return probabilities
@@ -67,6 +66,10 @@ def reweigh(
     result = probabilities.copy()
     result[:, still] = after * (before.sum(1) / after.sum(1))[:, None]
     return result
+
+
+def _upright(classes: tuple[str, ...]) -> int:
+    return next((i for i, name in enumerate(classes) if name.upper() == "WALKING"), len(classes))
 
 
 def _gait(walking: np.ndarray) -> np.ndarray:

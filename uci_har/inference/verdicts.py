@@ -65,8 +65,7 @@ def judge(
             model.classes
         )  # they say nothing of their neighbours
         if "tilts" in summary:
-            walking = [name.upper() for name in model.classes].index(posture.UPRIGHT)
-            probabilities = posture.reweigh(probabilities, x, summary, walking)
+            probabilities = posture.reweigh(probabilities, x, summary, model.classes)
         probabilities = sharpen(smooth(probabilities, stretches), together)
     return Verdicts(probabilities, strangeness > 1)
 

@@ -4,17 +4,27 @@ import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+from uci_har.data.dataset import VIEWS, Dataset
 from uci_har.errors import HarError
 from uci_har.settings import checked
 
 _CHOICES = {
-    "view": ("mean-std", "features", "signals", "motion"),
+    "view": VIEWS,
     "optimizer": ("adam", "sgd"),
     "schedule": ("one-cycle", "constant"),
     "cell": ("rnn", "gru", "lstm"),
     "head": ("max", "last", "step"),
 }
-_SHARES = ("momentum", "label_smoothing", "dropout", "gain", "drop_gyroscope")
+_SHARES = (
+    "momentum",
+    "label_smoothing",
+    "dropout",
+    "flip",
+    "gain",
+    "tempo",
+    "vigour",
+    "drop_gyroscope",
+)
 _COUNTS = ("epochs", "batch_size", "frame", "embedding", "units", "layers", "hidden", "filters")
 MAX_COUNT = 1 << 16
 ANY_ORIENTATION = 180
@@ -47,6 +57,7 @@ class Recipe:
     patience: int = 8
 
     rotation: float = 12.0
+    flip: float = 0.0
     gain: float = 0.03
     offset: float = 0.03
     vigour: float = 0.15
@@ -70,6 +81,12 @@ class Recipe:
             changes.setdefault("min_steps", 0)
         architecture = {name: changes.pop(name, old) for name, old in self.architecture.items()}
         return replace(self, architecture=architecture, **changes)
+
+    def suited_to(self, data: Dataset) -> Self:
+        """A phone in a pocket turns further than one on a belt, and goes in any of four ways."""
+        if data.loosely_worn and (self.rotation, self.flip) == (Recipe.rotation, Recipe.flip):
+            return replace(self, rotation=20.0, flip=0.5)
+        return self
 
     def epochs_on(self, rows: int) -> int:
         """Small data gets more epochs, so that it still takes `min_steps` steps."""

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +22,7 @@ from uci_har.report import diagram, results, windows
 from uci_har.report.figures import render
 from uci_har.training import published
 from uci_har.training.runs import Run
-from uci_har.training.summary import per_class, summarise
+from uci_har.training.summary import by_model, per_class, summarise
 from uci_har.training.train import held_out_rows
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -79,9 +78,7 @@ def model_page(
 
 
 def comparison_page(runs: Sequence[Run], data: Dataset, scored: str, command: str) -> str:
-    confusions: dict[str, Any] = defaultdict(int)
-    for run in runs:
-        confusions[run.model] += np.array(run.scores.confusion)
+    confusions = {k: np.sum([r.scores.confusion for r in v], 0) for k, v in by_model(runs).items()}
     sections = {
         "Accuracy": [
             Card("In per cent", summarise(runs)),

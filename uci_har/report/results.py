@@ -1,6 +1,5 @@
 """Plots of how training went and how well a model scores. Each returns a Matplotlib figure."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from uci_har.metrics import Scores, calibration, calibration_error
 from uci_har.report.figures import GREY, WIDTH, bars, colour, short, styled
 from uci_har.training import published
 from uci_har.training.runs import Run
+from uci_har.training.summary import by_model
 
 MOST_ANNOTATED = 15
 
@@ -123,15 +123,13 @@ def plot_calibration(actual: np.ndarray, probabilities: np.ndarray) -> Figure:
 @styled
 def plot_comparison(runs: Sequence[Run]) -> Figure:
     """Every run's accuracy, and each model's mean."""
-    by_model = defaultdict(list)
-    for run in runs:
-        by_model[run.model].append(run.scores.accuracy)
-    figure = Figure(figsize=(WIDTH, 1 + 0.35 * len(by_model)))
+    models = {k: [run.scores.accuracy for run in group] for k, group in by_model(runs).items()}
+    figure = Figure(figsize=(WIDTH, 1 + 0.35 * len(models)))
     axes = figure.subplots()
-    for row, values in enumerate(by_model.values()):
+    for row, values in enumerate(models.values()):
         axes.plot(values, [row] * len(values), "o", color=colour(0), alpha=0.4, mew=0)
         axes.plot(np.mean(values), row, "|", color="black", markersize=14)
-    axes.set_yticks(range(len(by_model)), [short(name, 40) for name in by_model])
-    axes.set(xlabel="Accuracy", ylim=(len(by_model) - 0.5, -0.5))
+    axes.set_yticks(range(len(models)), [short(name, 40) for name in models])
+    axes.set(xlabel="Accuracy", ylim=(len(models) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure

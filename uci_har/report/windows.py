@@ -88,7 +88,7 @@ def _names(schema: Schema) -> Sequence[str]:
 
 def _one_of_each(rows: Samples) -> dict[int, int]:
     """The middle row of each class, by class."""
-    labels = rows.y if rows.y.ndim == 1 else rows.y[:, rows.y.shape[1] // 2]
+    labels = rows.middle_labels()
     members = {
         int(k): np.flatnonzero(labels == k) for k in np.unique(labels[labels >= 0])[:MOST_PANELS]
     }

@@ -13,11 +13,13 @@ GAP = 0.3
 RESET = 5.0
 """A clock that goes back by more than this has been reset, and the rows after it are kept."""
 _DAY = 86_400
+_UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 _NAMED_UNITS = {
     r"\bns\b|nano": 1e-9,
     r"\b[uµ]s\b|micro": 1e-6,
     r"\bms\b|milli": 1e-3,
     r"\bs\b|\bsec": 1.0,
+    r"\bmin": 60.0,
 }
 _TIME_OF_DAY = r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d+)|:(\d{1,3}))?\s*([AaPp][Mm])?"
 
@@ -33,41 +35,49 @@ class Clock:
         for column, name in candidates.items():
             head = first[column].head(1000)
             for reader in readers:
-                if 2 * (stamps := reader(head)).count() > len(head):
-                    options.append((stamps.nunique(), -column, name, reader))
+                stamps = reader(head).dropna()
+                if 2 * len(stamps) > len(head) and stamps.nunique() > 1:
+                    # The part of a second, or the step from the last row, goes nowhere.
+                    advances = 2 * abs(stamps.iloc[-1] - stamps.iloc[0]) > stamps.diff().abs().sum()
+                    options.append((advances, stamps.nunique(), -column, name, reader))
                     break
         self.usable = bool(options)
         if options:
-            _, column, self._name, self._read = max(options, key=lambda option: option[:2])
+            *_, column, self._name, self._read = max(options, key=lambda option: option[:3])
             self.column = -column
 
     def stamps(self, chunk: pd.DataFrame) -> np.ndarray:
         """In the column's own unit; NaN where a row has no readable time."""
         return self._read(chunk[self.column]).to_numpy(float)
 
-    def seconds(self, stamps: np.ndarray) -> np.ndarray | None:
-        """None if the column merely counts the rows."""
-        if self._read == self._time_of_day:
-            return np.unwrap(stamps, period=_DAY)
-        if self._read == self._iso:
-            return stamps
-        steps = np.abs(np.diff(stamps[:100_000]))
-        if not steps.any():
-            raise HarError(f"{self._table.name}: the time never changes. Is the recording empty?")
+    def seconds(self, stamps: np.ndarray, rate: float | None) -> np.ndarray:
+        """`rate` is used if the column counts ticks of an unknown length."""
+        if self._read != self._numbers:
+            return stamps if self._read == self._iso else np.unwrap(stamps, period=_DAY)
         for pattern, unit in _NAMED_UNITS.items():
             if re.search(pattern, self._name):
                 return stamps * unit
-        # Units are a thousand apart, so just one gives a rate at which phones record.
+        # Units are a thousand apart, so just one gives a date of ours, or a rate of a phone's.
+        steps = np.abs(np.diff(stamps[:100_000]))
         step = np.median(steps[steps > 0]) * (steps > 0).mean()
+        dated = [unit for unit in _UNITS if 1.2e9 < np.median(stamps[:99]) * unit < 2.5e9]
+        if dated and 1 / (step * dated[0]) > 0.01:
+            return stamps * dated[0]
+        if rate and not (stamps % 1).any():
+            return stamps / (step * rate)
         if step == 1:
-            return None
-        return stamps * next((u for u in _NAMED_UNITS.values() if 4 < 1 / (step * u) < 2000), 1.0)
+            raise HarError(
+                f"{self._table.name}: {self._name!r} rises by 1 a row. If it counts samples, give "
+                "their number a second with `--rate`; if seconds, that is too slow."
+            )
+        return stamps * next((unit for unit in _UNITS if 4 < 1 / (step * unit) < 2000), 1.0)
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
         return self._table.numbers(cells)
 
     def _iso(self, cells: pd.Series) -> pd.Series:
         moments = pd.to_datetime(cells.astype(str), format="ISO8601", utc=True, errors="coerce")
+        moments = moments.where(moments.dt.year.between(1900, 2200))  # pandas overflows beyond
         return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
     def _time_of_day(self, cells: pd.Series) -> pd.Series:

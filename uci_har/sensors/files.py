@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from uci_har.delimited import Opener
 from uci_har.errors import HarError
+from uci_har.sensors.formats import sensor_named
 
 MAX_BYTES = 8 << 30
 """Of one archive, unpacked. A day at 100 Hz with every motion sensor on is about 4 GB."""
@@ -21,10 +21,7 @@ MAX_IN_MEMORY = 512 << 20
 MAX_MEMBERS = 100_000
 ARCHIVES = (".zip", ".xlsx")
 _TEXT = (".csv", ".tsv", ".txt")
-_SENSOR_WORD = re.compile(
-    r"(?<![a-z])(total ?|linear[ _]?|user)?(acc(el(erometer|eration)?)?|gyro(scope)?|gravity)"
-    r"(uncalibrated)?(?![a-z])"
-)
+_META = ("meta/time", "meta/device")
 
 
 class Member(NamedTuple):
@@ -64,21 +61,37 @@ def members(path: Path) -> list[Member]:
 
 def bundles(files: Iterable[Member]) -> list[Bundle]:
     """Files whose names differ only in the sensor, such as `Gyroscope.csv`, are one recording."""
-    groups: dict[PurePath, dict[str, list[Member]]] = defaultdict(lambda: defaultdict(list))
+    folders: dict[PurePath, list[Member]] = defaultdict(list)
     notes = defaultdict(list)
-    for file in files:
-        if file.path.parent.name == "meta" or file.stem.startswith("metadata"):
-            notes[file.path.parents[file.path.parent.name == "meta"]].append(file)
+    for file in {file.path: file for file in files}.values():
+        if (in_meta := f"{file.path.parent.name}/{file.stem}" in _META) or file.stem.startswith(
+            "metadata"
+        ):
+            notes[file.path.parents[in_meta]].append(file)
         else:
-            groups[file.path.parent][_SENSOR_WORD.sub("*", file.stem, 1)].append(file)
+            folders[file.path.parent].append(file)
     found = []
-    for folder, by_name in groups.items():
-        if "*" in by_name:  # an export: its other files are other sensors, location among them
-            by_name = {name: group for name, group in by_name.items() if "*" in name}
-        for name, group in by_name.items():
-            whole = name == "*" or (len(by_name) == 1 and folder.suffix.lower() in ARCHIVES)
+    for folder, inside in folders.items():
+        groups = _by_recording(inside)
+        if "*" in groups and notes[folder]:  # an app's export: the rest are its other sensors
+            groups = {"*": groups["*"]}
+        for name, group in groups.items():
+            whole = len(groups) == 1 and (name == "*" or folder.suffix.lower() in ARCHIVES)
             found.append(Bundle(folder if whole else group[0].path, group, notes[folder]))
     return found
+
+
+def _by_recording(files: list[Member]) -> dict[str, list[Member]]:
+    """The files of other sensors, location among them, are left out and so never opened."""
+    named = [(file, sensor_named(file.path.stem)) for file in files]
+    recorded = {sensor[1] for _, sensor in named if sensor and sensor[0]}
+    groups = defaultdict(list)
+    for file, sensor in named:
+        if not (sensor and sensor[1] in recorded):
+            groups[file.path.name].append(file)
+        elif sensor[0]:
+            groups[sensor[1]].append(file)
+    return groups
 
 
 def _expand(path: PurePath, opener: Opener, depth: int) -> Iterator[Member]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from uci_har.delimited import Table
@@ -43,7 +44,7 @@ APPS = (
     ),
     App(
         "Physics Toolbox",
-        r"\btime,(gfx|ax.*,(wx|at)\b)",
+        r"[ ,]gfx\b|\btime,ax.*,(wx|at)\b",
         {"gf": (TOTAL, "g"), "a": (ACCELEROMETER, None), "w": (GYROSCOPE, "rad/s")},
         repeats=True,
     ),
@@ -54,20 +55,25 @@ APPS = (
         rate=50,
         negated=True,
     ),
+    App("Core Motion", r"useracceleration", negated=True),
     App("HAPT", r"^(acc|gyro)_exp\d+_user\d+: $", {"gyro": (GYROSCOPE, "rad/s")}, rate=50),
     App("phyphox", r": time \(s\),.*x \((m/s\^2|rad/s)\)"),
     App("CSV", ""),
 )
 
-_SENSORS = {  # the first that matches
-    r"uncal.*gyr|gyr.*uncal|mag|orient|attitude|bias|quat|euler|rotationvector": None,
-    r"uncal": RAW,
-    r"gyr|rotationrate|angular|^[gw]$": GYROSCOPE,
-    r"lin|user|body|without": LINEAR,
-    r"total|gforce|(with|including)g": TOTAL,
-    r"grav": GRAVITY,
-    r"acc|^a$": ACCELEROMETER,
+# A sensor's name in a column or a file's name, spaced and in lower case. The first match counts.
+_NAMES = {
+    r"gyr(o|oscope)? ?uncal\w*|uncal\w* gyr\w*": None,
+    r"mag(n|net|netometer|netic field)?( ?uncalibrated)?|compass|orientation|attitude": None,
+    r"location|gps|baro(meter)?|pressure|light|proximity|annotation|microphone|battery": None,
+    r"acc(el|elerometer)? ?uncal\w*|uncal\w* acc\w*": RAW,
+    r"gyr(o|os|oscope)?|rotation ?rate|angular \w+": GYROSCOPE,
+    r"(lin(ear)?|user|body) ?acc\w*|acceleration without g|linear": LINEAR,
+    r"total ?acc\w*|acc\w* (with|including) g(ravity)?|g ?force": TOTAL,
+    r"grav(ity)?": GRAVITY,
+    r"acc(el|elerometer|eleration)?": ACCELEROMETER,
 }
+_NOT_AFTER = r"(?<![a-z])(?<!\bno )(?<!\bwith )(?<!\bwithout )"
 _UNITS = {
     "m/s²": r"m/s(ec)?(\^?2|²|/s)|m ?s(\^?-2|⁻²|2)",
     "g": r"gs?",
@@ -76,9 +82,8 @@ _UNITS = {
     "deg/s": r"(deg(rees)?|°)(/s(ec)?| ?s)|dps",
 }
 _TIME = re.compile(r"time|elapsed|stamp|epoch|sec|millis|nanos|clock|date|^(t|ts|ms)\b|yyyy")
-_AXIS = re.compile(
-    r"(?P<before>.*?)(?:(?<![a-z])(?P<axis>[xyz])(?![a-z])|(?P<last>[xyz])$)(?P<after>.*)"
-)
+_AXIS = re.compile(r"(?<![a-z])[xyz](?![a-z])|[xyz]$|^[xyz](?=acc|gyr)")
+_LETTERS = {"a": ACCELEROMETER, "g": GYROSCOPE, "w": GYROSCOPE}
 
 
 class Triple(NamedTuple):
@@ -93,42 +98,70 @@ class Layout(NamedTuple):
     sensors: dict[str, Triple]
 
 
-def layout_of(table: Table, stem: str, hints: Hints) -> Layout:
-    """Work out a table's columns from its header and its file's name, `stem`."""
-    header = [_spaced(name) for name in hints.columns or table.header]
-    if hints.columns and len(header) != table.width:
+def layouts_of(table: Table, stem: str, hints: Hints) -> list[Layout]:
+    """Work out a table's columns from its header and its file's name: a Layout for each clock."""
+    names = list(hints.columns or table.header)
+    if hints.columns and len(names) != table.width:
         raise HarError(
-            f"{table.name} has {table.width} columns, but `--columns` names {len(header)}."
+            f"{table.name} has {table.width} columns, but `--columns` names {len(names)}."
         )
-    signature = f"{stem}: {','.join(hints.columns or table.header)}".lower()
-    app = next(app for app in APPS if re.search(app.marker, signature))
-    header = header or (["x", "y", "z"] if table.width == 3 else [])
+    app = next(app for app in APPS if re.search(app.marker, f"{stem}: {','.join(names)}".lower()))
+    names = [
+        f"{name} ({unit.strip('()[]')})" if unit else name
+        for name, unit in zip_longest(names, table.units[: len(names)])
+    ]
+    header = [spaced(name) for name in names] or (["x", "y", "z"] if table.width == 3 else [])
 
+    sensors = _triples(table.name, header, app, stem)
+    used = {column for triple in sensors.values() for column in triple.columns}
+    clocks = {i: name for i, name in enumerate(header) if _TIME.search(name) and i not in used}
+    # A time column between two sensors belongs to the second.
+    by_clock: dict[tuple[int, ...], dict[str, Triple]] = defaultdict(dict)
+    own, previous = tuple(clocks), -1
+    for role, triple in sorted(sensors.items(), key=lambda item: min(item[1].columns)):
+        own = tuple(i for i in clocks if previous < i < min(triple.columns)) or own
+        by_clock[own][role], previous = triple, max(triple.columns)
+    if len(by_clock) == 1:
+        return [Layout(table, app, clocks, sensors)]
+    return [Layout(table, app, {i: clocks[i] for i in own}, part) for own, part in by_clock.items()]
+
+
+def sensor_named(name: str) -> tuple[str | None, str] | None:
+    """The sensor that a name mentions (None for one of no use), and the name without it."""
+    name = spaced(name)
+    for pattern, role in _NAMES.items():
+        if found := re.search(rf"{_NOT_AFTER}(?:{pattern})(?![a-z])", name):
+            return role, f"{name[: found.start()]}*{name[found.end() :]}"
+    return None
+
+
+def _triples(file: str, header: list[str], app: App, stem: str) -> dict[str, Triple]:
     found: dict[tuple[str, str | None], dict[str, int]] = defaultdict(dict)
     for position, name in enumerate(header):
         plain, unit = _without_unit(name)
-        if match := _AXIS.fullmatch(plain):
-            sensor = re.sub(r"[^a-z]|axis", "", match["before"] + match["after"])
-            found[sensor, unit].setdefault(match["axis"] or match["last"], position)
-    sensors: dict[str, Triple] = {}
-    for (sensor, unit), axes in found.items():
-        role, usual_unit = _meaning(app, sensor, stem, unit)
-        if role and (missing := sorted(set("xyz") - set(axes))):
-            raise HarError(
-                f"{table.name}: the {role} has no {missing[0]} column. All three axes are needed."
+        if axis := _AXIS.search(plain):
+            words = re.findall(r"[a-z]+", f"{plain[: axis.start()]} {plain[axis.end() :]}")
+            found[" ".join(word for word in words if word != "axis"), unit].setdefault(
+                axis[0], position
             )
-        if role:
-            sensors.setdefault(role, Triple(tuple(axes[a] for a in "xyz"), unit or usual_unit))
-    used = {column for triple in sensors.values() for column in triple.columns}
-    clocks = {i: name for i, name in enumerate(header) if _TIME.search(name) and i not in used}
-    return Layout(table, app, clocks, sensors)
+    sensors: dict[str, Triple] = {}
+    for (sensor, unit), axes in sorted(found.items(), key=lambda item: -len(item[1])):
+        role, usual_unit = _meaning(app, sensor, stem, unit)
+        if role is None or role in sensors or (len(axes) == 1 and sensors):  # "accuracy" ends in y
+            continue
+        if missing := sorted(set("xyz") - set(axes)):
+            raise HarError(
+                f"{file}: the {role} has no {missing[0]} column. All three axes are needed."
+            )
+        sensors[role] = Triple(tuple(axes[axis] for axis in "xyz"), unit or usual_unit)
+    return sensors
 
 
 def unit_named(text: str) -> str | None:
     return next((u for u, pattern in _UNITS.items() if re.fullmatch(pattern, text.lower())), None)
 
 
-def _spaced(name: str) -> str:
+def spaced(name: str) -> str:
     """In lower case, with the words of camelCase and snake_case apart."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().strip()
 
@@ -143,27 +176,15 @@ def _without_unit(name: str) -> tuple[str, str | None]:
 
 
 def _meaning(app: App, sensor: str, stem: str, unit: str | None) -> tuple[str | None, str | None]:
-    """Bare x, y and z take their meaning from their unit or the file's name."""
-    if not sensor and unit in ("rad/s", "deg/s"):
-        return GYROSCOPE, None
-    if sensor == "g" and unit in ("g", "m/s²"):
-        return GRAVITY, None
-    for name in [sensor] if sensor else [stem, *re.findall(r"[a-z]+", stem)]:
+    """What three columns hold, and its usual unit. Bare x, y and z go by the file's name."""
+    for name in [sensor.replace(" ", "")] if sensor else [stem.lower(), stem.partition("_exp")[0]]:
         if name in app.names:
             return app.names[name]
+    named = sensor_named(sensor or stem)
+    if unit in ("rad/s", "deg/s") and not (named and named[0] is None):
+        return GYROSCOPE, None
+    if named and (sensor or named[0] or named[1] == "*"):  # "light jog.csv" is no light sensor
+        return named[0], None
     if sensor:
-        return next(
-            (role for pattern, role in _SENSORS.items() if re.search(pattern, sensor)), None
-        ), None
-    # A file's name is free text, so only whole words count: "cycling.csv" is not linear.
-    for word, role in [
-        ("uncalibrated", RAW),
-        ("gyro", GYROSCOPE),
-        ("gravity", GRAVITY),
-        ("totalacc", TOTAL),
-    ]:
-        if word in stem:
-            return (None if role == RAW and "acc" not in stem else role), None
-    if re.search(r"magnet|orientation", stem) or unit not in (None, *_UNITS):
-        return None, None
-    return (LINEAR if re.search(r"linear.?acc", stem) else ACCELEROMETER), None
+        return (GRAVITY if sensor == "g" and unit in _UNITS else _LETTERS.get(sensor)), None
+    return (ACCELEROMETER if unit in (None, *_UNITS) else None), None

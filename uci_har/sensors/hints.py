@@ -16,6 +16,7 @@ class Hints:
         gyro_units: rad/s or deg/s.
         rate: samples a second, for a file without times.
         apple_sign: acceleration is negated, as iOS reports it.
+        layout: what each level of a training folder names, such as "activity/person".
     """
 
     columns: Sequence[str] = ()
@@ -23,6 +24,7 @@ class Hints:
     gyro_units: str | None = None
     rate: float | None = None
     apple_sign: bool = False
+    layout: str | None = None
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < 1e6:

@@ -21,7 +21,7 @@ from uci_har.sensors.formats import (
     RAW,
     TOTAL,
     Layout,
-    layout_of,
+    layouts_of,
 )
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.resampling import MIN_RATE, resample, sample_rate, shared_spans, unbroken_spans
@@ -59,7 +59,7 @@ def read_recording(path: str | Path, hints: Hints | None = None) -> Recording:
 
 def read_bundle(bundle: Bundle, hints: Hints) -> Recording:
     name, sources = str(bundle.path), _choose_sources(bundle, hints)
-    layouts = {layout.table.name: layout for layout in sources.values()}
+    layouts = {id(layout): layout for layout in sources.values()}
 
     def read(layout: Layout) -> dict[str, Stream]:
         return read_streams(
@@ -88,7 +88,7 @@ def join_streams(
                 f"{name}: the {role} was recorded at {rate:.3g} Hz, which is too slow to show a "
                 f"stride. Record at 50 Hz or more; {MIN_RATE} Hz is the least."
             )
-    units = {role: units_of(role, stream, hints, name) for role, stream in streams.items()}
+    units = units_of(streams, hints, name)
     if any(unit.has_gravity for role, unit in units.items() if role != GRAVITY):
         streams.pop(GRAVITY, None)
 
@@ -123,18 +123,22 @@ def _choose_sources(bundle: Bundle, hints: Hints) -> dict[str, Layout]:
     headers: list[str] = []
     for file in bundle.sensors:
         try:
-            layout = layout_of(Table.open(str(file.path), file.open), file.stem, hints)
+            table = Table.open(str(file.path), file.open)
         except EmptyFile:
             if len(bundle.sensors) == 1:
                 raise
             continue
-        headers += layout.table.header
-        offered = dict.fromkeys(layout.sensors, layout) | offered
+        headers += table.header
+        for layout in layouts_of(table, file.path.stem, hints):
+            offered = dict.fromkeys(layout.sensors, layout) | offered
     if not offered:
         seen = f"Its columns are: {', '.join(headers[:12])}." if headers else "It has no header."
+        example = (
+            "time,x,y,z" if bundle.sensors[1:] else "time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z"
+        )
         raise HarError(
             f"{bundle.path}: no accelerometer or gyroscope columns were recognised. {seen} Name "
-            "them in order, as in `--columns time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z`."
+            f"them in order, as in `--columns {example}`."
         )
     ways = [
         [TOTAL],
@@ -187,7 +191,7 @@ def _join(
 def _too_short(name: str, seconds: float) -> HarError:
     return HarError(
         f"{name} is too short: its longest unbroken stretch lasts {seconds:.2f} s, and one window "
-        f"needs {WINDOW / RATE} s."
+        f"needs {WINDOW / RATE} s. If it is longer, is its time column in seconds or milliseconds?"
     )
 
 

@@ -3,6 +3,7 @@
 Everything here is fitted on training rows that were set aside; no test row reaches it.
 """
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from uci_har.data.dataset import Samples
 from uci_har.data.splits import folds
 from uci_har.engines.engine import Engine
 from uci_har.engines.graph import Arrays
+from uci_har.errors import HarError
 from uci_har.inference import familiarity, posture
 from uci_har.inference.model import Model
 from uci_har.inference.verdicts import judge
@@ -26,23 +28,34 @@ LEAST_LIMIT = 1.0
 REFERENCES = 3000
 _EXPONENTS = np.geomspace(0.1, 2.5, 57)
 
+log = logging.getLogger(__name__)
 
-def calibrated(model: Model, twin: Model, pool: Samples, aside: Job, engine: Engine) -> Model:
+
+def calibrated(
+    model: Model, twin: Model, pool: Samples, aside: Job | None, engine: Engine
+) -> Model:
     """`twin` is the same recipe trained on `aside`'s rows, so its validation rows are new."""
-    _, kept, held = aside
-    assert kept is not None and held is not None
     rng = np.random.default_rng(model.provenance["seed"])
-    rows = disturbed(model, pool[held], rng)
-    temperature = np.float32(1 / _best_exponent(rows.y, twin.probabilities(rows.x, engine)))
-    limits = {"limits": _limits(model, pool, rng)}
+    rows = (
+        None
+        if aside is None or aside.validation is None
+        else disturbed(model, pool[aside.validation], rng)
+    )
+    limits = _limits(model, pool, rng)
 
-    def informed(base: Model, training: Samples, more: Arrays) -> Model:
+    def informed(base: Model, training: Samples, temperature: float) -> Model:
         weights = base.weights | {"temperature": base.weights["temperature"] * temperature}
-        known = {"references": _references(model, training, rng), **_tilts(model, training)}
-        return replace(base, weights=weights, summary=base.summary | known | limits | more)
+        known = {"references": _references(model, training, rng), **_postures(model, training)}
+        return replace(
+            base, weights=weights, summary=known | {"limits": limits, "sharpness": sharpness}
+        )
 
     sharpness = np.ones((2, 2), np.float32)  # with and without a gyroscope; alone and smoothed
-    twin, labels = informed(twin, pool[kept], {"sharpness": sharpness}), _window_labels(rows.y)
+    if aside is None or aside.rows is None or rows is None:
+        log.warning("No new rows could be set aside, so the probabilities are not calibrated.")
+        return informed(model, pool, 1)
+    temperature = 1 / _best_exponent(rows.y, twin.probabilities(rows.x, engine))
+    twin, labels = informed(twin, pool[aside.rows], temperature), rows.middle_labels()
     for case, x in enumerate(_with_and_without_gyroscope(model, rows.x)):
         for smoothed in (False, True):
             probabilities, unknown = judge_rows(
@@ -51,7 +64,7 @@ def calibrated(model: Model, twin: Model, pool: Samples, aside: Job, engine: Eng
             sharpness[case, int(smoothed)] = _best_exponent(
                 np.where(unknown, -1, labels), probabilities
             )
-    return informed(model, pool, {"sharpness": sharpness})
+    return informed(model, pool, temperature)
 
 
 def judge_rows(
@@ -114,8 +127,12 @@ def _limits(model: Model, pool: Samples, rng: np.random.Generator) -> np.ndarray
     """The distance within which new people's windows lie. No network is needed to find it, so
     several groups of people are set aside in turn."""
     people = 0 if pool.subjects is None else len(np.unique(pool.subjects))
+    try:
+        splits = folds(pool, min(people, 7) if people > 1 else 2)
+    except HarError:
+        return np.full(2, LEAST_LIMIT, np.float32)
     found = []
-    for kept, held, _ in folds(pool, min(people, 7) if people > 1 else 2):
+    for kept, held, _ in splits:
         references = _references(model, pool[kept], rng)
         cases = _with_and_without_gyroscope(model, pool.x[rng.permutation(held)[:REFERENCES]])
         found.append(
@@ -129,23 +146,17 @@ def _limits(model: Model, pool: Samples, rng: np.random.Generator) -> np.ndarray
     ).astype(np.float32)
 
 
-def _tilts(model: Model, rows: Samples) -> Arrays:
-    names = [name.upper() for name in model.classes]
+def _postures(model: Model, rows: Samples) -> Arrays:
     free = model.schema.kind == "motion" and model.recipe.rotation >= ANY_ORIENTATION
-    if not free or rows.subjects is None or posture.UPRIGHT not in names or model.schema.per_step:
+    if not free or rows.subjects is None or model.schema.per_step:
         return {}
-    walking = names.index(posture.UPRIGHT)
-    return posture.fit_postures(rows.x, rows.y, rows.subjects, walking, len(names))
+    return posture.fit_postures(rows.x, rows.y, rows.subjects, model.classes)
 
 
 def _with_and_without_gyroscope(model: Model, x: np.ndarray) -> list[np.ndarray]:
     if model.schema.kind != "motion" or model.schema.sensors == ("gyroscope",):
         return [x, x]
     return [x, x * np.array(["gyro" not in name for name in model.schema.columns], np.float32)]
-
-
-def _window_labels(y: np.ndarray) -> np.ndarray:
-    return y if y.ndim == 1 else y[:, y.shape[1] // 2]
 
 
 def _best_exponent(y: np.ndarray, probabilities: np.ndarray) -> float:

@@ -53,6 +53,8 @@ def fit(
     A job's seed decides its weights, batches and noise, so every engine takes the same steps.
     With validation rows, it keeps its best epoch's weights and stops once they cease to improve.
     """
+    if len(np.unique(pool.y[pool.y >= 0])) < 2:
+        raise HarError("the training rows have 1 class, and a classifier needs at least two.")
     began = time.perf_counter()
     graph, given = start or Start(inference_graph(recipe, schema), {})
     objective = training_graph(graph, schema)

@@ -27,6 +27,9 @@ def sensor_maps(
 ) -> Arrays:
     """For each window, a phone that is turned, miscalibrated, and maybe lacks a gyroscope."""
     turn = _rotations(recipe.rotation, windows, rng)
+    if recipe.flip:  # a half turn about one axis: the other ways to slide a phone into a pocket
+        signs = 2 * np.eye(3)[rng.integers(3, size=windows)] - 1
+        turn = turn * np.where(rng.random((*windows, 1)) < recipe.flip, signs, 1)[..., None, :]
     gain = 1 + recipe.gain * rng.uniform(-1, 1, (*windows, 1, 3))
     has_gyroscope = rng.random((*windows, 1, 1)) >= recipe.drop_gyroscope
     vigour = rng.lognormal(0, recipe.vigour, (2, *windows, 3, 1))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from uci_har.data.dataset import Dataset, Samples
-from uci_har.data.splits import hold_out
+from uci_har.data.splits import hold_out_unseen
 from uci_har.engines.engine import Engine
 from uci_har.inference.model import Model
 from uci_har.metrics import Scores
@@ -63,15 +63,25 @@ class Run:
         return cls(**own, scores=scores)
 
 
-def job_for(data: Dataset, seed: int, validate: bool, rows: np.ndarray | None = None) -> Job:
-    """Train on `rows` of the training set, less those that validation takes."""
+def job_for(
+    data: Dataset,
+    seed: int,
+    validate: bool,
+    rows: np.ndarray | None = None,
+    seen: np.ndarray | None = None,
+) -> Job:
+    """Train on `rows` of the training set, less those that validation takes.
+
+    It takes none of those that the model has already `seen`, a mask.
+    """
     every = np.arange(len(data.train))
     if rows is None and data.validation is not None:
         return Job(seed, np.setdiff1d(every, data.validation), data.validation)
     rows = every if rows is None else rows
     if not validate:
         return Job(seed, rows)
-    kept, held, _ = hold_out(data.train[rows], VALIDATION_PARTS, seed)
+    seen = np.zeros(len(rows), bool) if seen is None else seen[rows]
+    kept, held, _ = hold_out_unseen(data.train[rows], seen, VALIDATION_PARTS, seed)
     return Job(seed, rows[kept], rows[held])
 
 

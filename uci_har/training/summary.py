@@ -1,7 +1,7 @@
 """Results as tables of text."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from uci_har.training.runs import Run
 
 def summarise(runs: Sequence[Run]) -> pd.DataFrame:
     """One row of text a model, with accuracies in per cent. `spread` is a standard deviation."""
-    by_model = defaultdict(list)
-    for run in runs:
-        by_model[run.model].append(run)
-    return pd.DataFrame([_row(group) for group in by_model.values()], index=list(by_model))
+    groups = by_model(runs)
+    return pd.DataFrame(map(_row, groups.values()), index=list(groups))
+
+
+def by_model(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    return {name: list(group) for name, group in groupby(runs, lambda run: run.model)}
 
 
 def per_class(scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
