@@ -6,8 +6,6 @@ import re
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +16,14 @@ PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 OURS = (sys.executable, ROOT / "scripts" / "uci_har.py")
 # Without these, glibc hands PyTorch's buffers back to the kernel on every step.
 MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+# A process inherits its parent's peak memory, so each is started by a parent that has used none.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - started, usage.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
 
 
 class Measurement(NamedTuple):
@@ -29,17 +35,14 @@ class Measurement(NamedTuple):
 def measure(*command: object, **environment: object) -> Measurement:
     """Wall time and peak resident memory of one process."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            map(str, command), stdout=out, stderr=err, env=variables, cwd=ROOT
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        out.seek(0), err.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{err.read()}")
-        return Measurement(seconds, usage.ru_maxrss / 1024, out.read())
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    result = subprocess.run(
+        launcher, capture_output=True, text=True, env=variables, cwd=ROOT, check=False
+    )
+    if result.returncode:
+        sys.exit(f"{command} failed:\n{result.stderr}")
+    seconds, kilobytes = map(float, result.stderr.split()[-2:])
+    return Measurement(seconds, kilobytes / 1024, result.stdout)
 
 
 def in_turn(jobs: Mapping[str, Callable[[], Measurement]], rounds: int) -> dict[str, Measurement]:

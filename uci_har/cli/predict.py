@@ -36,7 +36,8 @@ def main(options: Namespace) -> int:
         from uci_har.report import timeline as drawing
 
         figures.check_format(options.plot)
-    engine = model.engine(options.engine, options.ctx)
+    free_choice = (options.engine, options.ctx) == ("auto", "cpu")
+    engine = "auto" if free_choice else model.engine(options.engine, options.ctx)
 
     timelines, panels = [], []
     for bundle in bundles(files):

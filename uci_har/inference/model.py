@@ -62,10 +62,12 @@ class Model:
             and not self.provenance["continued"]
         )
 
-    def engine(self, engine: str | Engine = "auto", ctx: str = "cpu") -> Engine:
+    def engine(
+        self, engine: str | Engine = "auto", ctx: str = "cpu", prefer: str = "xla"
+    ) -> Engine:
         """An engine that can run this model."""
         sample = (self.graph, self.schema.shape) if self.recipe.network == OWN_NETWORK else None
-        return select_engine(engine, ctx, sample=sample)
+        return select_engine(engine, ctx, prefer, sample)
 
     def predict(self, x: np.ndarray, engine: str | Engine = "auto") -> np.ndarray:
         """The class name of each row, or of each step."""

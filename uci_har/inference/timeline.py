@@ -20,6 +20,9 @@ from uci_har.sensors.recording import Recording, read_recording
 from uci_har.sensors.windows import require, windows_of
 from uci_har.storage import replacing
 
+FEW_WINDOWS = 2000
+"""MXNet has finished this many before XLA has compiled."""
+
 
 class Segment(NamedTuple):
     """Times are in seconds from the recording's start."""
@@ -61,9 +64,8 @@ def predict(
     require(recording.name, recording.sensors, needed)
     x, starts, stretches = windows_of(recording, model.schema.columns, model.schema.sensors)
     gyroscope = "gyroscope" in recording.sensors
-    verdicts = judge(
-        model, x, stretches, model.engine(engine), smoothed=smooth, gyroscope=gyroscope
-    )
+    engine = model.engine(engine, prefer="mxnet" if len(x) < FEW_WINDOWS else "xla")
+    verdicts = judge(model, x, stretches, engine, smoothed=smooth, gyroscope=gyroscope)
     activities, probabilities = verdicts.answers(model.classes)
 
     ends, overlap = starts + WINDOW / RATE, (WINDOW - STEP) / RATE / 2
