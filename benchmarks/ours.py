@@ -18,7 +18,4 @@ if __name__ == "__main__":
         models[0].probabilities(case.x, models[0].engine(ctx=case.ctx))
 
     cold = {"cold fit": seconds(fit), "cold predict": seconds(predict)}
-    repeats = 2 if len(rows) < 20_000 else 1
-    print(
-        json.dumps(cold | {"fit": seconds(fit, repeats), "predict": seconds(predict, 2 * repeats)})
-    )
+    print(json.dumps(cold | {"fit": seconds(fit, 2), "predict": seconds(predict, 4)}))

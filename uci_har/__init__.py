@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from uci_har.inference.timeline import Timeline as Timeline
     from uci_har.inference.timeline import predict as predict
     from uci_har.sensors.hints import Hints as Hints
-    from uci_har.sensors.recording import read_recording as read_recording
+    from uci_har.sensors.reader import read_recording as read_recording
     from uci_har.training.classifier import ActivityClassifier as ActivityClassifier
-    from uci_har.training.train import evaluate as evaluate
+    from uci_har.training.evaluation import evaluate as evaluate
     from uci_har.training.train import train as train
 
 # Each name is imported on first use, so that `import uci_har` costs nothing.
@@ -35,11 +35,11 @@ _HOMES = {
     "predict": "inference.timeline",
     "Timeline": "inference.timeline",
     "Hints": "sensors.hints",
-    "read_recording": "sensors.recording",
+    "read_recording": "sensors.reader",
     "ActivityClassifier": "training.classifier",
     "export_onnx": "inference.export",
     "export_mxnet": "inference.export",
-    "evaluate": "training.train",
+    "evaluate": "training.evaluation",
     "from_arrays": "data.arrays",
     "gluon": "_mxnet",
     "load_data": "data.sources",

@@ -5,8 +5,8 @@ from argparse import Namespace
 from uci_har.cli.options import dataset
 from uci_har.cli.output import Output
 from uci_har.inference.modelfile import load_model
+from uci_har.training.evaluation import held_out_rows
 from uci_har.training.runs import Run, score
-from uci_har.training.train import held_out_rows
 
 
 def main(options: Namespace) -> None:

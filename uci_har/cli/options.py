@@ -11,7 +11,7 @@ from uci_har.models.recipes import Recipe
 from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
 from uci_har.storage import check_writable
-from uci_har.training.train import load_for
+from uci_har.training.evaluation import load_for
 
 
 def dataset(options: Namespace, recipe: Recipe, model: Model | str | None = None) -> Dataset:

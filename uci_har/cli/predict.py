@@ -12,7 +12,7 @@ from uci_har.inference.modelfile import load_model
 from uci_har.inference.timeline import Timeline, predict, write_csv
 from uci_har.inference.verdicts import UNKNOWN, needed_sensors
 from uci_har.sensors.files import Member, bundles, members
-from uci_har.sensors.recording import read_bundle
+from uci_har.sensors.reader import read_bundle
 from uci_har.storage import check_writable
 
 MOST_SEGMENTS = 40
@@ -24,6 +24,8 @@ def main(options: Namespace) -> int:
     """A bad recording is reported, and the others are still finished."""
     model, out = load_model(options.model), Output(options.json)
     needed_sensors(model)
+    if model.provenance.get("simulated"):
+        log.warning("This model was trained on simulated data, so its answers mean little.")
     failures: list[str] = []
     files = list(_files(options.recordings, failures))
     check_writable(

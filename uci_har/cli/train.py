@@ -8,8 +8,9 @@ from uci_har.cli.output import Output
 from uci_har.engines.devices import select_engine
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import save_model
+from uci_har.training.evaluation import evaluate
 from uci_har.training.runs import Run
-from uci_har.training.train import evaluate, recipe_of, resolve, train
+from uci_har.training.train import recipe_of, resolve, train
 
 log = logging.getLogger(__name__)
 

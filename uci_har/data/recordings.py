@@ -19,7 +19,8 @@ from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES, MOTION, RATE, SENSORS, SIGNALS, WINDOW
 from uci_har.sensors.files import Bundle, Member, bundles, members
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.recording import Recording, read_bundle
+from uci_har.sensors.reader import read_bundle
+from uci_har.sensors.recording import Recording
 from uci_har.sensors.windows import Windows, windows_of
 
 TRANSITIONS = (

@@ -89,7 +89,7 @@ def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
         outputs = predict(np.concatenate([rows, padding]) if len(padding) else rows)
         return {name: output[: len(rows)] for name, output in outputs.items()}
 
-    batches = [one_batch(0)]  # alone, because it may compile
+    batches, rest = [one_batch(0)], range(size, len(x), size)  # the first may compile
     with ThreadPoolExecutor(engine.threads) as pool:
-        batches += pool.map(one_batch, range(size, len(x), size))
+        batches += pool.map(one_batch, rest) if len(rest) > 2 else map(one_batch, rest)
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -16,7 +16,8 @@ from uci_har.inference.verdicts import judge, needed_sensors
 from uci_har.metrics import bounds
 from uci_har.sensors.features import RATE, STEP, WINDOW
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.recording import Recording, read_recording
+from uci_har.sensors.reader import read_recording
+from uci_har.sensors.recording import Recording
 from uci_har.sensors.windows import require, windows_of
 from uci_har.storage import replacing
 

@@ -55,7 +55,6 @@ def _scaling(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for part in np.array_split(rows, min(len(rows), 1 + len(rows) * x[0].size // (1 << 17))):
         offsets = x[part].reshape(-1, width) - origin
         low, high = np.minimum(low, offsets.min(0)), np.maximum(high, offsets.max(0))
-        offsets = offsets.astype(np.float64)
         total, squares = total + offsets.sum(0), squares + np.einsum("ij,ij->j", offsets, offsets)
     mean, square = np.array([total, squares]) / (len(rows) * x[0].size / width)
     # Columns that already share a range, as UCI HAR's do, only lose by being stretched unequally.

@@ -21,9 +21,9 @@ from uci_har.models.recipes import RECIPES
 from uci_har.report import diagram, results, windows
 from uci_har.report.figures import render
 from uci_har.training import published
+from uci_har.training.evaluation import held_out_rows
 from uci_har.training.runs import Run
 from uci_har.training.summary import by_model, per_class, summarise
-from uci_har.training.train import held_out_rows
 
 TEMPLATE = Path(__file__).with_name("page.html")
 MOST_CONFUSIONS = 8

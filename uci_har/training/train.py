@@ -1,6 +1,5 @@
-"""Training one model, and scoring one."""
+"""Training one model, from nothing or from a saved one."""
 
-import logging
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,26 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from uci_har.data.arrays import TEST_PARTS
 from uci_har.data.conform import conform
-from uci_har.data.dataset import UNSPLIT, Dataset, Samples
-from uci_har.data.sources import load_data
-from uci_har.data.splits import hold_out_unseen, with_neighbours
+from uci_har.data.dataset import Dataset
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, load_model
-from uci_har.metrics import Scores
 from uci_har.models.assembly import inference_graph, with_classes
 from uci_har.models.recipes import OWN_NETWORK, RECIPES, Recipe, find_recipe
 from uci_har.training.calibration import calibrated
+from uci_har.training.evaluation import Source, load_for
 from uci_har.training.fit import OnEpoch, Start, fit
-from uci_har.training.runs import job_for, score
+from uci_har.training.runs import job_for
 from uci_har.training.threads import side_by_side
-
-Source = Dataset | str | Path | None
-
-log = logging.getLogger(__name__)
 
 
 def train(
@@ -77,14 +69,16 @@ def train(
         fits = [submit(partial(run, [job]), on_epoch)]
         if aside and aside is not job:
             fits.append(submit(partial(run, [aside._replace(validation=None)])))
+        # Hashing the data takes as long as a small fit, so it is done meanwhile.
+        checksums, fingerprint = data.train.checksums(), data.fingerprint()
         (trained,), (twin,) = fits[0].result(), fits[-1].result()
     if calibrate:
         trained = calibrated(trained, twin, data.train, aside, engine)
 
     earlier = parent.summary.get("checksums", ()) if parent else ()
-    checksums = np.union1d(data.train.checksums(), earlier).astype(np.uint32)
+    checksums = np.union1d(checksums, earlier).astype(np.uint32)
     origin = {
-        "fingerprint": data.fingerprint(),
+        "fingerprint": fingerprint,
         "simulated": data.simulated,
         "continued": bool(parent),
     }
@@ -95,60 +89,12 @@ def train(
     )
 
 
-def evaluate(
-    model: Model | str | Path,
-    data: Source = None,
-    *,
-    engine: str | Engine = "auto",
-    ctx: str = "cpu",
-) -> Scores:
-    """Score a model on the rows of `data` that `held_out_rows` gives."""
-    model = model if isinstance(model, Model) else load_model(model)
-    data = (
-        data if isinstance(data, Dataset) else load_for(model, model.recipe, data, split_seed=None)
-    )
-    return score(model, held_out_rows(model, data), model.engine(engine, ctx))
-
-
-def held_out_rows(model: Model, data: Dataset) -> Samples:
-    """The test rows, less any that the model was trained on, or that overlap those."""
-    data = conform(data, model.schema)
-    if model.was_made_from(data):
-        return data.test
-    seen = with_neighbours(data.test, model.has_seen(data.test))
-    if seen.all():
-        raise HarError(f"the model was trained on every row of {data.name}. Give it other data.")
-    if seen.any():
-        log.info("Leaving out %d rows that the model was trained on.", seen.sum())
-    elif data.split == UNSPLIT:
-        log.info("Scoring every row: the model has seen none, unless in another form or precision.")
-    return data.test[~seen]
-
-
-def load_for(
-    model: Any, recipe: Recipe, source: str | Path | None, split_seed: int | None, **options: Any
-) -> Dataset:
-    """Load data in the form that a recipe takes, or that a saved model was trained on."""
-    if not isinstance(model, Model):
-        per_step = recipe.architecture.get("head") == "step"
-        return load_data(source, recipe.view, split_seed=split_seed, per_step=per_step, **options)
-    options |= {"sensors": model.schema.sensors, "per_step": model.schema.per_step}
-    data = load_data(source, recipe.view, split_seed=None, **options)
-    if data.split != UNSPLIT or split_seed is None:
-        return data
-    seen = model.has_seen(conform(data, model.schema, new_classes=True).test)
-    kept, held, how = hold_out_unseen(data.test, seen, TEST_PARTS, split_seed)
-    return replace(data, train=data.test[kept], test=data.test[held], split=how)
-
-
 def resolve(model: Any) -> Any:
     """The saved Model that a path or "pretrained" names; anything else as it is."""
-    if isinstance(model, str) and (
-        model.lower() in RECIPES
-        or (model.isalpha() and model != PRETRAINED and not Path(model).exists())
-    ):
+    if not isinstance(model, str | Path) or (isinstance(model, str) and model.lower() in RECIPES):
         return model
-    return load_model(model) if isinstance(model, str | Path) else model
+    misspelt_recipe = str(model).isalpha() and model != PRETRAINED and not Path(model).exists()
+    return model if misspelt_recipe and isinstance(model, str) else load_model(model)
 
 
 def recipe_of(model: str | Recipe | Model | Any) -> Recipe:
