@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from uci_har.data.dataset import VIEWS, Dataset
+from uci_har.data.dataset import VIEWS, Dataset, Schema
 from uci_har.errors import HarError
 from uci_har.settings import checked
 
@@ -26,6 +26,7 @@ _SHARES = (
     "drop_gyroscope",
 )
 _COUNTS = ("epochs", "batch_size", "frame", "embedding", "units", "layers", "hidden", "filters")
+_AUGMENTATION = ("rotation", "flip", "gain", "offset", "vigour", "tempo", "shift", "drop_gyroscope")
 MAX_COUNT = 1 << 16
 ANY_ORIENTATION = 180
 """From this many degrees, `rotation` means any orientation, all equally likely."""
@@ -71,6 +72,15 @@ class Recipe:
             k: v for k, v in asdict(self).items() if k not in ("name", "network", "architecture")
         }
         return self.architecture | own
+
+    def settings_for(self, schema: Schema) -> dict[str, Any]:
+        """Those that have an effect on such data."""
+        idle = {"momentum" if self.optimizer == "adam" else "epsilon"}
+        idle |= set(_AUGMENTATION if schema.kind != "motion" else ())
+        idle |= {"features": {"frame", "embedding"}, "tokens": {"frame"}}.get(
+            schema.kind, {"embedding"}
+        )
+        return {name: value for name, value in self.settings.items() if name not in idle}
 
     def with_settings(self, **settings: Any) -> Self:
         """A changed copy. Giving `epochs` means exactly that many, however little data there is."""

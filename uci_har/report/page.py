@@ -67,7 +67,9 @@ def model_page(
         Card("The symbolic graph", diagram.plot_graph(model), "N is the batch size."),
         Card(
             "Settings",
-            pd.DataFrame({"value": {k: str(v) for k, v in model.recipe.settings.items()}}),
+            pd.DataFrame(
+                {"value": {k: str(v) for k, v in model.recipe.settings_for(model.schema).items()}}
+            ),
         ),
     ]
     about = (

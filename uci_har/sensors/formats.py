@@ -40,7 +40,11 @@ APPS = (
     App(
         "Sensor Logger",
         r"^(total|acceler|grav|gyro)\w*: .*seconds_elapsed",
-        {"accelerometer": (LINEAR, "m/s²"), "gravity": (GRAVITY, "m/s²")},
+        {
+            "accelerometer": (LINEAR, "m/s²"),
+            "gravity": (GRAVITY, "m/s²"),
+            "gyroscope": (GYROSCOPE, "rad/s"),
+        },
     ),
     App(
         "Physics Toolbox",
@@ -51,11 +55,15 @@ APPS = (
     App(
         "MotionSense",
         r"attitude\.roll.*useracceleration\.x",
-        {"gravity": (GRAVITY, "g"), "useracceleration": (LINEAR, "g")},
+        {
+            "gravity": (GRAVITY, "g"),
+            "useracceleration": (LINEAR, "g"),
+            "rotationrate": (GYROSCOPE, "rad/s"),
+        },
         rate=50,
         negated=True,
     ),
-    App("Core Motion", r"useracceleration", negated=True),
+    App("Core Motion", r"useracceleration", {"rotationrate": (GYROSCOPE, "rad/s")}, negated=True),
     App("HAPT", r"^(acc|gyro)_exp\d+_user\d+: $", {"gyro": (GYROSCOPE, "rad/s")}, rate=50),
     App("phyphox", r": time \(s\),.*x \((m/s\^2|rad/s)\)"),
     App("CSV", ""),
