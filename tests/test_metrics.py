@@ -35,3 +35,8 @@ def test_smoothing_starts_again_with_each_recording():
     evidence = np.array([[0.99, 0.01]] * 4 + [[0.4, 0.6]])
     assert smooth(evidence, np.zeros(5)).argmax(1).tolist() == [0] * 5
     assert smooth(evidence, np.array([7, 7, 7, 7, 3])).argmax(1).tolist() == [0, 0, 0, 0, 1]
+    uneven = np.random.default_rng(0).dirichlet([1] * 3, 9)
+    apart = [smooth(part, np.zeros(len(part))) for part in np.split(uneven, [2, 7, 8])]
+    np.testing.assert_allclose(
+        smooth(uneven, np.repeat([0, 1, 0, 2], [2, 5, 1, 1])), np.vstack(apart)
+    )

@@ -89,17 +89,17 @@ def smooth(probabilities: np.ndarray, recordings: np.ndarray) -> np.ndarray:
     evidence = probabilities.astype(np.float64).clip(1e-6)
     switch = (1 - STAY) / (evidence.shape[1] - 1)
 
-    def priors(windows: np.ndarray) -> np.ndarray:
-        """What the windows before each one suggest about it."""
-        result = np.ones_like(windows)
-        for index in range(1, len(windows)):
-            belief = result[index - 1] * windows[index - 1]
-            result[index] = belief * ((STAY - switch) / belief.sum()) + switch
-        return result
-
-    for start, end in bounds(recordings):
-        windows = evidence[start:end]
-        windows *= priors(windows) * priors(windows[::-1])[::-1]
+    # The backward pass is a forward pass over the reverse, and all recordings advance together.
+    both = np.concatenate([evidence, evidence[::-1]])
+    spans = np.array(sorted(bounds(recordings), key=lambda span: span[0] - span[1]))
+    starts = np.column_stack([spans[:, 0], len(both) - spans[:, 1]]).ravel()
+    lengths = np.repeat(spans[:, 1] - spans[:, 0], 2)
+    priors = np.ones_like(both)
+    for step, running in enumerate(np.searchsorted(-lengths, -np.arange(1, lengths[0])).tolist()):
+        rows = starts[:running] + step
+        belief = priors[rows] * both[rows]
+        priors[rows + 1] = belief * ((STAY - switch) / belief.sum(1, keepdims=True)) + switch
+    evidence *= priors[: len(evidence)] * priors[len(evidence) :][::-1]
     return evidence / evidence.sum(1, keepdims=True)
 
 

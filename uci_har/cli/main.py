@@ -1,5 +1,7 @@
 """The entry point: parse, run one command, and turn failures into an exit status."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -12,6 +14,9 @@ from uci_har.errors import HarError
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = parse(sys.argv[1:] if argv is None else argv)
+    # Sweeping the libraries' own objects, on import and again on exit, took a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     notices = logging.getLogger("uci_har")
     notices.handlers = [logging.StreamHandler(sys.stderr)]
     notices.setLevel(logging.INFO)
