@@ -27,12 +27,12 @@ if TYPE_CHECKING:
     from uci_har.sensors.recording import Recording
 
 Source = Dataset | str | Path | None
-Start = Recipe | Model | Any
+Trainable = Recipe | Model | Any
 """What training can start from: a recipe, a saved model, or a Gluon block."""
 
 
 def train(
-    model: str | Path | Start,
+    model: str | Path | Trainable,
     data: Source = None,
     *,
     seed: int = 0,
@@ -54,10 +54,10 @@ def train(
             four fifths of the training people, unless `validate` has already set some aside.
         settings: changes to the recipe, such as `epochs=10`.
     """
-    start = find_start(model)
+    trainable = find_trainable(model)
     if not isinstance(data, Dataset):
-        data = load_for(start, data, settings, split_seed=0)
-    initial = initial_model(start, data, settings)
+        data = load_for(trainable, data, settings, split_seed=0)
+    initial = initial_model(trainable, data, settings)
     engine = initial.engine(engine, ctx)
     return train_model(
         initial, data, engine, seed, validate=validate, calibrate=calibrate, on_epoch=on_epoch
@@ -113,7 +113,7 @@ def predict_study(
     return Study(timelines, participants.errors)
 
 
-def find_start(model: str | Path | Start) -> Start:
+def find_trainable(model: str | Path | Trainable) -> Trainable:
     """The recipe or saved model that a name or path stands for."""
     if isinstance(model, str) and model != PRETRAINED:
         is_a_word = model.isalpha() and not Path(model).exists()  # perhaps a misspelt recipe
@@ -126,35 +126,39 @@ def find_start(model: str | Path | Start) -> Start:
     return model
 
 
-def initial_model(start: Start, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
-    if isinstance(start, Model):
-        return continued_model(start, data, settings)
-    block = None if isinstance(start, Recipe) else start
-    return new_model(_recipe_of(start), data, settings, block)
+def initial_model(trainable: Trainable, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
+    if isinstance(trainable, Model):
+        return continued_model(trainable, data, settings)
+    block = None if isinstance(trainable, Recipe) else trainable
+    return new_model(_recipe_of(trainable), data, settings, block)
 
 
 def load_for(
-    start: Start, source: str | Path | None, settings: Mapping[str, Any], split_seed: int | None,
+    trainable: Trainable, source: str | Path | None, settings: Mapping[str, Any], split_seed: int | None,
     **options: Any,
 ) -> Dataset:  # fmt: skip
     """Load data in the form that a recipe takes, or that a saved model was trained on."""
-    recipe = _recipe_of(start).with_settings(**settings)
-    if not isinstance(start, Model):
+    recipe = _recipe_of(trainable).with_settings(**settings)
+    if not isinstance(trainable, Model):
         per_step = recipe.architecture.get("head") == "step"
         return load_data(source, recipe.view, split_seed=split_seed, per_step=per_step, **options)
-    options |= {"sensors": start.schema.sensors, "per_step": start.schema.per_step}
-    if start.schema.is_table and not start.schema.sensors:
-        options["features"] = start.schema.columns
-    data = load_data(source, start.schema.view or recipe.view, split_seed=None, **options)
+    options |= {"sensors": trainable.schema.sensors, "per_step": trainable.schema.per_step}
+    if trainable.schema.is_table and not trainable.schema.sensors:
+        options["features"] = trainable.schema.columns
+    data = load_data(source, trainable.schema.view or recipe.view, split_seed=None, **options)
     if data.split != UNSPLIT or split_seed is None:
         return data
-    rows = align_to_model(data, start.schema, new_classes=True).test
-    seen = known_rows(start.provenance, rows, data.study)
+    rows = align_to_model(data, trainable.schema, new_classes=True).test
+    seen = known_rows(trainable.provenance, rows, data.study)
     kept, held, how = hold_out_unseen(data.test, seen, TEST_PARTS, split_seed)
     return replace(data, train=data.test[kept], test=data.test[held], split=how)
 
 
-def _recipe_of(start: Start) -> Recipe:
-    if isinstance(start, Model):
-        return start.recipe
-    return start if isinstance(start, Recipe) else Recipe(type(start).__name__, OWN_NETWORK)
+def _recipe_of(trainable: Trainable) -> Recipe:
+    if isinstance(trainable, Model):
+        return trainable.recipe
+    return (
+        trainable
+        if isinstance(trainable, Recipe)
+        else Recipe(type(trainable).__name__, OWN_NETWORK)
+    )

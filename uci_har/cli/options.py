@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from uci_har.api import Start, load_for
+from uci_har.api import Trainable, load_for
 from uci_har.data import uci
 from uci_har.data.dataset import OFFICIAL, Dataset
 from uci_har.data.request import Request
@@ -17,10 +17,10 @@ from uci_har.settings import read_settings
 from uci_har.storage import check_writable
 
 
-def dataset(options: Namespace, start: Start, settings: dict[str, Any]) -> Dataset:
+def dataset(options: Namespace, trainable: Trainable, settings: dict[str, Any]) -> Dataset:
     """For a command that does not train, the data is not split."""
     split_seed = getattr(options, "split_seed", None)
-    data = load_for(start, options.data, settings, split_seed, **_data_flags(options))
+    data = load_for(trainable, options.data, settings, split_seed, **_data_flags(options))
     if split_seed and data.split == OFFICIAL:
         raise HarError(f"`--split-seed` does not apply to {data.name}, which has its own test set.")
     return data

@@ -3,7 +3,7 @@
 import logging
 from argparse import Namespace
 
-from uci_har.api import evaluate, find_start, initial_model
+from uci_har.api import evaluate, find_trainable, initial_model
 from uci_har.cli.options import check_destinations, dataset, settings
 from uci_har.cli.output import Output
 from uci_har.engines.devices import select_engine
@@ -15,12 +15,12 @@ log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> None:
-    out, changes, start = Output(options.json), settings(options), find_start(options.model)
+    out, changes, trainable = Output(options.json), settings(options), find_trainable(options.model)
     check_destinations(options, options.out, options.report)
     check_destinations(options, options.report, also_read=options.model)  # `--out` may replace it
     select_engine(options.engine, options.ctx)  # a missing card is named before the data is read
-    data = dataset(options, start, changes)
-    initial = initial_model(start, data, changes)
+    data = dataset(options, trainable, changes)
+    initial = initial_model(trainable, data, changes)
     engine = initial.engine(options.engine, options.ctx)
     out.data(data)
     out.model(initial.recipe, engine)
