@@ -15,7 +15,6 @@ from uci_har.models.stages import Stage
 AUGMENT = Stage("fronts.Augment")
 LEAST_FRAMES = 16
 """Steps are joined into frames only so far as leaves this many."""
-_FLAT = ("dense.MLP", "dense.Linear")
 
 
 def inference_graph(recipe: Recipe, schema: Schema, block: Any = None) -> Graph:
@@ -74,16 +73,16 @@ def _network(recipe: Recipe, schema: Schema, shape: Shape) -> Stage:
     elif arguments.get("head") == "step":
         raise HarError("head=step needs data with a label per step.")
 
-    if recipe.network == "dense.Linear" and len(schema.classes) == 2:
-        return Stage("dense.Logistic", {}, {"width": math.prod(shape)})
-    if recipe.network in _FLAT:
+    if recipe.two_class_network and len(schema.classes) == 2:
+        return Stage(recipe.two_class_network, {}, {"width": math.prod(shape)})
+    if recipe.reads == "row":
         return Stage(recipe.network, arguments, {"width": math.prod(shape)})
     if schema.is_table:
         raise HarError(f"{recipe.name} reads sequences, not a table. Use linear or mlp.")
     sizes = {"steps": shape[0], "width": shape[1]}
     if shape[0] < (least := 2 ** len(arguments.get("filters", ()))):  # each layer halves them
         raise HarError(f"{recipe.name} needs sequences of at least {least} frames, not {shape[0]}.")
-    if recipe.network == "dense.Towers":
+    if recipe.reads == "channels":
         arguments |= sizes
     return Stage(recipe.network, arguments, sizes)
 
@@ -95,9 +94,9 @@ def _front(recipe: Recipe, schema: Schema) -> tuple[list[Stage], Shape]:
     if schema.is_tokens:
         embed = Stage("fronts.Embed", {"vocabulary": schema.vocabulary, "units": recipe.embedding})
         return [embed], (*schema.shape, recipe.embedding)
-    if recipe.network == "dense.Towers" and schema.view == "signals":
+    if recipe.reads == "channels" and schema.view == "signals":
         return [Stage("fronts.Compress")], schema.shape
-    if recipe.network in (*_FLAT, "dense.Towers") or schema.is_table:
+    if recipe.reads != "frames" or schema.is_table:
         return [_standardise(schema)], schema.shape
 
     steps, channels = schema.shape

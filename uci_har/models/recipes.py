@@ -34,7 +34,8 @@ _CHOICES = {
 }
 _SHARES = {"momentum", "label_smoothing", "dropout"}
 _SHARES |= {"flip", "gain", "tempo", "vigour", "drop_gyroscope"}
-_NOT_SETTINGS = {"name", "network", "architecture", "augmentation", "scaling", "any_orientation"}
+_NOT_SETTINGS = {"name", "network", "architecture", "reads", "two_class_network"}
+_NOT_SETTINGS |= {"centres_features", "augmentation", "scaling", "any_orientation"}
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,9 @@ class Recipe:
     name: str
     network: str  # a Gluon block in this package, as `module.Class`
     architecture: dict[str, Any] = field(default_factory=dict)  # that block's settings
+    reads: Literal["row", "channels", "frames"] = "frames"  # flat; each apart; or in time order
+    two_class_network: str = ""  # a block that stands in for it when there are just two classes
+    centres_features: bool = True  # UCI HAR's, that is; other columns are always standardised
     view: str = "motion"
     frame: int = 4
     embedding: int = 16
@@ -107,7 +111,7 @@ class Recipe:
         if not spec.is_motion_features:
             recipe = replace(recipe, scaling="standardise")
         else:
-            recipe = replace(recipe, scaling="none" if self.network == "dense.MLP" else "centre")
+            recipe = replace(recipe, scaling="centre" if self.centres_features else "none")
         any_orientation = spec.is_motion_signals and recipe.augmentation.covers_any_orientation
         return replace(recipe, any_orientation=any_orientation)
 
@@ -163,16 +167,21 @@ def _check_range(name: str, value: Any) -> None:
 _RECURRENT: dict[str, Any] = {"learning_rate": 0.02, "batch_size": 128, "epochs": 15}
 _RECIPES = (
     Recipe(
-        "mlp", "dense.MLP", view="mean-std", epochs=20, batch_size=128, reshuffle=False,
+        "mlp", "dense.MLP", reads="row", view="mean-std", centres_features=False,
+        epochs=20, batch_size=128, reshuffle=False,
         optimizer="sgd", learning_rate=0.08, momentum=0.9, schedule="constant",
         weight_decay=0.0, label_smoothing=0.0,
     ),
     # A large epsilon keeps Adam from inflating the weights of faint features: half a point.
     Recipe(
-        "linear", "dense.Linear", view="features", learning_rate=0.3, epsilon=0.1,
+        "linear", "dense.Linear", reads="row", two_class_network="dense.Logistic",
+        view="features", learning_rate=0.3, epsilon=0.1,
         weight_decay=0.002, label_smoothing=0.0, batch_size=128, epochs=40,
     ),
-    Recipe("towers", "dense.Towers", view="signals", learning_rate=0.01, batch_size=128, epochs=30),
+    Recipe(
+        "towers", "dense.Towers", reads="channels", view="signals",
+        learning_rate=0.01, batch_size=128, epochs=30,
+    ),
     Recipe("rnn", "recurrent.Recurrent", {"cell": "rnn"}, **_RECURRENT),
     Recipe("gru", "recurrent.Recurrent", {"cell": "gru"}, **_RECURRENT),
     Recipe("lstm", "recurrent.Recurrent", {"cell": "lstm"}, **_RECURRENT),
