@@ -17,5 +17,8 @@ def fit_inverse_temperature(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 def sharpen(probabilities: np.ndarray, inverse_temperature: float) -> np.ndarray:
     """What multiplying the logits by `inverse_temperature` would give."""
-    powers = probabilities.astype(np.float64).clip(1e-12) ** inverse_temperature
-    return powers / powers.sum(-1, keepdims=True)
+    return normalised(probabilities.astype(np.float64).clip(1e-12) ** inverse_temperature)
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(-1, keepdims=True)
