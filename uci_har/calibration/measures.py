@@ -6,6 +6,10 @@ from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 
 STILL = 0.03
 """In g or rad/s. Smaller movements count alike: there, phones differ more than activities do."""
+NOISE = 0.013
+"""In g. An accelerometer at rest has a standard deviation below this on every axis."""
+LONG_GAP = 10 * 60
+"""Seconds without samples, in which a device may have been moved and put back unnoticed."""
 LEAST_GRAVITY = 0.5
 """In g. A smaller mean acceleration is not gravity, and shows no way up."""
 JERK_LAG = 3
@@ -22,6 +26,11 @@ def upward(x: np.ndarray) -> np.ndarray:
     """Each window's way up, (windows, 3). It is of length 1 wherever there is gravity."""
     mean = gravity(x)
     return mean / np.linalg.norm(mean, axis=1, keepdims=True).clip(LEAST_GRAVITY)
+
+
+def spread(x: np.ndarray) -> np.ndarray:
+    """(windows,): the standard deviation, in g, of the axis of acceleration that varies most."""
+    return x[..., ACCELERATION_AXES].std(axis=1).max(axis=1)
 
 
 def movement_sizes(x: np.ndarray, axes: slice) -> np.ndarray:

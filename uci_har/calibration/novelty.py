@@ -11,11 +11,11 @@ import numpy as np
 
 from uci_har.calibration import measures
 from uci_har.data.dataset import Samples
+from uci_har.data.protocol import people_in
 from uci_har.data.spec import InputSpec
 from uci_har.data.splits import folds
 from uci_har.errors import HarError
 from uci_har.models.recipes import Recipe
-from uci_har.sensors.channels import ACCELERATION_AXES
 
 REFERENCES, NEIGHBOURS, MOST_FOLDS = 3000, 5, 7
 FAMILIAR = 0.98
@@ -46,7 +46,7 @@ class Novelty:
     def fit(cls, rows: Samples, spec: InputSpec, recipe: Recipe, rng: np.random.Generator) -> Self:
         """No network is needed, so several groups of people are held out in turn."""
         references = _references(rows, spec, recipe, rng)
-        people = 0 if rows.subjects is None else len(np.unique(rows.subjects))
+        people = people_in(rows)
         try:
             splits = folds(rows, min(people, MOST_FOLDS) if people > 1 else 2)
         except HarError:
@@ -80,7 +80,7 @@ class Novelty:
 
 
 def _is_resting(x: np.ndarray) -> np.ndarray:
-    return x[..., ACCELERATION_AXES].std(axis=1).max(axis=1) < RESTING
+    return measures.spread(x) < RESTING
 
 
 def _references(

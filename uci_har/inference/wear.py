@@ -1,25 +1,22 @@
-"""When a device lay untouched. The three thresholds are the defaults of GGIR's rule of non-wear."""
+"""When a device lay untouched. The noise, tilt and time are the defaults of GGIR's rule."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from uci_har.calibration.measures import LONG_GAP, NOISE
 from uci_har.sensors.channels import ACCELERATION_AXES
 from uci_har.sensors.features import RATE
 from uci_har.sensors.recording import Recording
 
 NOT_WORN = "NOT_WORN"
-NOISE = 0.013
-"""In g. An accelerometer at rest has a standard deviation below this on every axis."""
 TILT = 0.05
 """In g: about 3°. An axis whose mean has changed by this much has been turned."""
 LEAST_SECONDS = 60 * 60
 """Of recorded time. People who are awake move sooner than this."""
 EPOCH = 10 * RATE
 """Samples. Over much longer, a sleeper's twitch would be averaged away."""
-LONGEST_GAP = 10 * 60
-"""Seconds. A device that lies the same way after a gap this short is taken to have lain there."""
 
 
 class Epoch(NamedTuple):
@@ -61,4 +58,4 @@ def _motionless_runs(recording: Recording) -> Iterator[list[Epoch]]:
 
 def _continues(run: list[Epoch], epoch: Epoch) -> bool:
     turned = np.abs(epoch.gravity - run[0].gravity).max() >= TILT
-    return not turned and epoch.start - run[-1].end <= LONGEST_GAP
+    return not turned and epoch.start - run[-1].end <= LONG_GAP
