@@ -134,8 +134,8 @@ def initial_model(trainable: Trainable, data: Dataset, settings: Mapping[str, An
 
 
 def load_for(
-    trainable: Trainable, source: str | Path | None, settings: Mapping[str, Any], split_seed: int | None,
-    **options: Any,
+    trainable: Trainable, source: str | Path | None, settings: Mapping[str, Any],
+    split_seed: int | None, **options: Any,
 ) -> Dataset:  # fmt: skip
     """Load data in the form that a recipe takes, or that a saved model was trained on."""
     recipe = _recipe_of(trainable).with_settings(**settings)

@@ -9,7 +9,7 @@ import numpy as np
 
 from scripts.pretraining.windows import CLASSES, LEAST_MOVEMENT, class_of, movement_size
 from uci_har import Model
-from uci_har.calibration.calibration import Evidence, InverseTemperatures
+from uci_har.calibration.calibration import Evidence
 from uci_har.calibration.open_set import (
     POSTURES,
     OpenSetCalibration,
@@ -37,18 +37,36 @@ class HeldOut(NamedTuple):
     trials: Sequence[Trial]
 
 
+class TrialAnswers(NamedTuple):
+    """What a network made of some trials' windows, and their labels."""
+
+    evidence: Evidence
+    y: np.ndarray
+    is_as_labelled: np.ndarray  # a trial of movement begins and ends at rest
+
+    def smoothed(self, inverse_temperature: float) -> np.ndarray:
+        """The probabilities of each window's bout, had the network been given that temperature."""
+        probabilities = sharpen(self.evidence.probabilities, inverse_temperature)
+        evidence = self.evidence._replace(probabilities=probabilities)
+        return bout_means(evidence, IS_POSTURE)[self.is_as_labelled]
+
+
 def calibrate(model: Model, trials: Sequence[Trial], held_out: Sequence[HeldOut]) -> Model:
     """`model`, which was trained on all the `trials`, with what suits the held-out networks."""
-    both = [_answers(*one, has_gyroscope) for one in held_out for has_gyroscope in (True, False)]
-    y, alone, _ = map(np.concatenate, zip(*both, strict=True))
-    in_graph = _inverse_temperature(y, alone)
-    held_out = [one._replace(model=sharpened(one.model, in_graph)) for one in held_out]
+    trial_answers = {
+        has_gyroscope: [_answers(*one, has_gyroscope) for one in held_out]
+        for has_gyroscope in (True, False)
+    }
+    everything = trial_answers[True] + trial_answers[False]
+    y = np.concatenate([answers.y[answers.is_as_labelled] for answers in everything])
+    unsmoothed = np.vstack([a.evidence.probabilities[a.is_as_labelled] for a in everything])
+    in_graph = _inverse_temperature(y, unsmoothed)
 
     of_bouts, thresholds = {}, {}
-    for has_gyroscope in (True, False):
-        parts = [_answers(*one, has_gyroscope) for one in held_out]
-        y, _, smoothed = map(np.concatenate, zip(*parts, strict=True))
-        of_bouts[has_gyroscope] = InverseTemperatures(smoothed=_inverse_temperature(y, smoothed))
+    for has_gyroscope, parts in trial_answers.items():
+        y = np.concatenate([answers.y[answers.is_as_labelled] for answers in parts])
+        smoothed = np.vstack([answers.smoothed(in_graph) for answers in parts])
+        of_bouts[has_gyroscope] = _inverse_temperature(y, smoothed)
         resting = IS_POSTURE[y] & IS_POSTURE[smoothed.argmax(1)]
         thresholds[has_gyroscope] = _threshold(y[resting], smoothed[resting])
     calibration = OpenSetCalibration(fit_postures(trials), of_bouts, thresholds)
@@ -71,16 +89,11 @@ def fit_postures(trials: Sequence[Trial]) -> Postures:
     return Postures.fit(Samples(rows.x, rows.y, owners[numbers])[has_rest], CLASSES)
 
 
-def _answers(
-    model: Model, trials: Sequence[Trial], has_gyroscope: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each window's label, its own probabilities, and those of its bout."""
+def _answers(model: Model, trials: Sequence[Trial], has_gyroscope: bool) -> TrialAnswers:
     rows, numbers = _windows([t for t in trials if t.has_gyroscope or not has_gyroscope])
     x = rows.x if has_gyroscope else model.schema.without_gyroscope(rows.x)
-    alone = model.probabilities(x)
-    smoothed = bout_means(Evidence(x, alone, numbers, has_gyroscope), IS_POSTURE)
-    is_as_labelled = IS_POSTURE[rows.y] | (movement_size(x) > LEAST_MOVEMENT)
-    return rows.y[is_as_labelled], alone[is_as_labelled], smoothed[is_as_labelled]
+    evidence = Evidence(x, model.probabilities(x), numbers, has_gyroscope)
+    return TrialAnswers(evidence, rows.y, IS_POSTURE[rows.y] | (movement_size(x) > LEAST_MOVEMENT))
 
 
 def _windows(trials: Sequence[Trial]) -> tuple[Samples, np.ndarray]:

@@ -36,7 +36,7 @@ class Answers(NamedTuple):
 
 
 class InverseTemperatures(NamedTuple):
-    alone: float = 1.0  # for each window on its own
+    unsmoothed: float = 1.0  # for each window on its own
     smoothed: float = 1.0  # after smoothing, which takes overlapping windows for independent ones
 
 
@@ -57,18 +57,26 @@ class Calibration:
         postures = Postures.fit(rows, schema.classes) if has_postures else None
         return cls(Novelty.fit(rows, schema, recipe, rng), postures)
 
+    def possible_answers(self, classes: tuple[str, ...]) -> tuple[str, ...]:
+        return (*classes, UNKNOWN)
+
     def with_temperatures(
         self, recordings: list[Evidence], y: np.ndarray, classes: tuple[str, ...]
     ) -> Self:
         """Fitted on held-out recordings, which all have a gyroscope or all lack one."""
-        has_gyroscope, fitted = recordings[0].has_gyroscope, self
-        for name, smoothed in [("alone", False), ("smoothed", True)]:
-            weighed = [fitted._weigh(one, classes, smoothed) for one in recordings]
+        has_gyroscope = recordings[0].has_gyroscope
+
+        def having(temperatures: InverseTemperatures) -> Self:
+            return replace(self, temperatures=self.temperatures | {has_gyroscope: temperatures})
+
+        def best(so_far: Self, smoothed: bool) -> float:
+            weighed = [so_far._weigh(one, classes, smoothed) for one in recordings]
             probabilities, unknown = map(np.concatenate, zip(*weighed, strict=True))
-            value = fit_inverse_temperature(np.where(unknown, UNLABELLED, y), probabilities)
-            own = fitted.temperatures[has_gyroscope]._replace(**{name: value})
-            fitted = replace(fitted, temperatures=fitted.temperatures | {has_gyroscope: own})
-        return fitted
+            return fit_inverse_temperature(np.where(unknown, UNLABELLED, y), probabilities)
+
+        unsmoothed = best(having(InverseTemperatures()), smoothed=False)
+        smoothed = best(having(InverseTemperatures(unsmoothed)), smoothed=True)
+        return having(InverseTemperatures(unsmoothed, smoothed))
 
     def answer(self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool) -> Answers:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""
@@ -82,7 +90,7 @@ class Calibration:
         """The calibrated probabilities, and which windows are unknown."""
         x, probabilities, stretches, has_gyroscope, _ = evidence
         inverse_temperatures = self.temperatures[has_gyroscope]
-        probabilities = sharpen(probabilities, inverse_temperatures.alone)
+        probabilities = sharpen(probabilities, inverse_temperatures.unsmoothed)
         novelty = self.novelty.of(x, has_gyroscope) if self.novelty else np.zeros(len(x))
         if not smoothed:
             return probabilities, novelty > 1

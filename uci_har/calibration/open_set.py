@@ -4,17 +4,15 @@ It names a posture only where it is sure enough, and otherwise says `STILL`.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from uci_har.calibration.calibration import UNKNOWN, Answers, Evidence, InverseTemperatures
-from uci_har.calibration.measures import upward
+from uci_har.calibration.calibration import UNKNOWN, Answers, Evidence
+from uci_har.calibration.measures import LONG_GAP, NOISE, spread, upward
 from uci_har.calibration.posture import Postures
 from uci_har.calibration.smoothing import smooth
 from uci_har.calibration.temperature import sharpen
 from uci_har.metrics import bounds
-from uci_har.sensors.channels import ACCELERATION_AXES
 
 STILL = "STILL"
 """At rest, in a posture that is not known."""
@@ -27,38 +25,41 @@ SHIFT = np.radians(6)
 """A rest ends where the device tilts by this much within two windows."""
 LIKELIER_THAN_NOT = 0.5
 """Where walking shows which way is up, a posture is named from this probability."""
-LONG_GAP = 10 * 60
-"""Seconds, after which the device may be carried in another way."""
 LEVEL, SENSOR_NOISE = np.radians(10), 0.007
 """A device within this angle of flat, and moving by less than this in g, may be on a table."""
-MOTIONLESS, MOTIONLESS_WINDOWS = 0.013, 235
-"""At any angle, so may one that moves by less than this in g for five minutes."""
+MOTIONLESS_WINDOWS = 235
+"""At any angle, so may one that shows only noise for this long: five minutes."""
 
 
 @dataclass(frozen=True)
 class OpenSetCalibration:
-    """`temperatures` and `thresholds` are by whether the recording has a gyroscope."""
+    """The two pairs are by whether the recording has a gyroscope."""
 
     postures: Postures
-    temperatures: dict[bool, InverseTemperatures]
+    inverse_temperatures: dict[bool, float]  # for a bout's mean probabilities
     thresholds: dict[bool, float]  # the least probability at which the signal alone names a posture
+
+    def possible_answers(self, classes: tuple[str, ...]) -> tuple[str, ...]:
+        return (*(name for name in classes if name != UNKNOWN), STILL, UNKNOWN)
 
     def answer(self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool) -> Answers:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""
         is_posture = np.isin(classes, POSTURES)
-        probabilities = evidence.probabilities
-        movement = movements(probabilities, is_posture)
-        threshold = np.full(len(movement), self.thresholds[evidence.has_gyroscope])
+        threshold = np.full(len(evidence.x), self.thresholds[evidence.has_gyroscope])
         if smoothed:
             probabilities = bout_means(evidence, is_posture)
-            inverse_temperature = self.temperatures[evidence.has_gyroscope].smoothed
+            inverse_temperature = self.inverse_temperatures[evidence.has_gyroscope]
             movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
             for spell in _spells(evidence):
                 if self.postures.has_walk(probabilities[spell], classes):
-                    probabilities[spell] = self._tilted(
-                        probabilities[spell], evidence.x[spell], classes
+                    # If the device was turned between two walks, they disagree: no posture is sure.
+                    probabilities[spell] = self.postures.reweigh(
+                        probabilities[spell], evidence.x[spell], classes, ("before", "after")
                     )
                     threshold[spell] = LIKELIER_THAN_NOT
+        else:
+            probabilities = evidence.probabilities
+            movement = movements(probabilities, is_posture)
 
         posture = sharpen(probabilities[:, is_posture], 1)
         is_sure = (posture.max(1) >= threshold) & ~_may_be_put_down(evidence, smoothed)
@@ -68,13 +69,6 @@ class OpenSetCalibration:
         names[named] = np.array(classes)[is_posture][posture[named].argmax(1)]
         sureness[named] *= posture[named].max(1)
         return Answers(names.astype(str), np.where(names == UNKNOWN, 0, sureness))
-
-    def _tilted(
-        self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...]
-    ) -> np.ndarray:
-        """If the device was turned between two walks they disagree, and no posture is likely."""
-        reweigh = partial(self.postures.reweigh, probabilities, x, classes)
-        return (reweigh("before") + reweigh("after")) / 2
 
 
 def movements(probabilities: np.ndarray, is_posture: np.ndarray) -> np.ndarray:
@@ -110,10 +104,10 @@ def _spells(evidence: Evidence) -> list[slice]:
 def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:
     """Phones and watches have their z axis through the screen."""
     parts = np.array_split(evidence.x, 1 + len(evidence.x) // 1024)  # to spare memory
-    movement = np.concatenate([x[..., ACCELERATION_AXES].std(1).max(1) for x in parts])
+    movement = np.concatenate([spread(x) for x in parts])
     is_level = np.abs(upward(evidence.x)[:, -1]) > np.cos(LEVEL)
     result = is_level & (movement < SENSOR_NOISE)
-    for start, end in bounds(movement < MOTIONLESS) if smoothed else ():
-        if movement[start] < MOTIONLESS and end - start >= MOTIONLESS_WINDOWS:
+    for start, end in bounds(movement < NOISE) if smoothed else ():
+        if movement[start] < NOISE and end - start >= MOTIONLESS_WINDOWS:
             result[start:end] = True
     return result

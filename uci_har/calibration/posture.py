@@ -4,12 +4,14 @@ Standing tilts a phone hardly at all from how it hung while walking; sitting and
 depends on where the phone is carried, which the size of the gait gives away.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 
 from uci_har.calibration.measures import STILL, gravity, movement_sizes
+from uci_har.calibration.temperature import normalised
 from uci_har.data.dataset import Samples
 from uci_har.sensors.channels import ACCELERATION_AXES
 
@@ -60,9 +62,9 @@ class Postures:
 
     def reweigh(
         self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...],
-        side: Side = "both",
+        sides: Sequence[Side] = ("both",),
     ) -> np.ndarray:  # fmt: skip
-        """Share the still classes' probability out anew, given each window's tilt."""
+        """Share the still classes' probability out anew, given the windows' tilts from `sides`."""
         walking = _surely_walking(probabilities, classes)
         known = ~np.isnan(self.tilts)
         still = known.any(axis=(0, 2))
@@ -74,11 +76,13 @@ class Postures:
         weights = np.where(known, likeness[:, None, None], 0)[:, still]
         tables = np.average(np.nan_to_num(self.tilts[:, still]), axis=0, weights=weights)
 
-        tilts, before = _tilts(x, walking, side), probabilities[:, still].clip(1e-9)
-        likelihoods = np.column_stack([np.interp(tilts, ANGLES, table) for table in tables])
-        after = before * (likelihoods + MOVED)
+        before, shared_out = probabilities[:, still].clip(1e-9), []
+        for side in sides:
+            tilts = _tilts(x, walking, side)
+            likelihoods = np.column_stack([np.interp(tilts, ANGLES, table) for table in tables])
+            shared_out.append(normalised(before * (likelihoods + MOVED)))
         result = probabilities.copy()
-        result[:, still] = after * (before.sum(1) / after.sum(1))[:, None]
+        result[:, still] = before.sum(1, keepdims=True) * np.mean(shared_out, axis=0)
         return result
 
 

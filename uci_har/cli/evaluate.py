@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from uci_har.calibration.open_set import OpenSetCalibration
 from uci_har.cli.options import dataset
 from uci_har.cli.output import Output
 from uci_har.experiments.runs import Run
@@ -19,6 +18,6 @@ def main(options: Namespace) -> None:
     out.say(f"Model: {model.recipe.name} on {engine.name}, {engine.device}")
     run = Run.of(model, test.scores(model, engine), engine)
     out.scores(run, data)
-    if isinstance(model.calibration, OpenSetCalibration):
+    if model.is_open_set:
         out.say("One window seldom shows a posture. Smoothing decides as `predict` does.")
     out.runs([run], data)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.calibration.calibration import Calibration, Evidence
+from uci_har.calibration.calibration import Evidence
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
@@ -23,7 +23,7 @@ def classify_windows(
     """The calibrated answers for one recording's windows, in time order."""
     probabilities = window_probabilities(model, x, engine)
     evidence = Evidence(x, probabilities, stretches, has_gyroscope, starts)
-    answers = (model.calibration or Calibration()).answer(evidence, model.classes, smoothed)
+    answers = model.calibration.answer(evidence, model.classes, smoothed)
     return Classified(*answers, probabilities)
 
 

@@ -36,7 +36,7 @@ class Model:
     recipe: Recipe
     history: tuple[Epoch, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
-    calibration: Calibration | OpenSetCalibration | None = None  # if it can read recordings
+    calibration: Calibration | OpenSetCalibration = field(default_factory=Calibration)
 
     def __repr__(self) -> str:
         return f"<Model {self.recipe.name}: {self.schema.shape} to {', '.join(self.classes)}>"
@@ -48,6 +48,11 @@ class Model:
     @property
     def parameter_count(self) -> int:
         return sum(self.weights[name].size for name in self.graph.trainable)
+
+    @property
+    def is_open_set(self) -> bool:
+        """Whether it has learned `unknown` as a class, as the pretrained model has."""
+        return isinstance(self.calibration, OpenSetCalibration)
 
     @property
     def was_validated(self) -> bool:

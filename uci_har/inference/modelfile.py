@@ -105,38 +105,43 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         raise ValueError(f"it unpacks to more than {MAX_BYTES >> 30} GB")
 
 
-def _summary(calibration: Calibration | OpenSetCalibration | None) -> Arrays:
+def _summary(calibration: Calibration | OpenSetCalibration) -> Arrays:
     """The arrays of summary.npz. A pair is for recordings with a gyroscope, then without."""
-    if calibration is None:
-        return {}
     arrays = asdict(calibration.postures) if calibration.postures else {}
-    arrays["sharpness"] = np.array([calibration.temperatures[has] for has in _PAIR])
     if isinstance(calibration, OpenSetCalibration):
-        arrays["thresholds"] = np.array([calibration.thresholds[has] for has in _PAIR])
-    elif calibration.novelty:
-        arrays["references"] = calibration.novelty.references
-        arrays["limits"] = np.array([calibration.novelty.thresholds[has] for has in _PAIR])
-        if calibration.novelty.rests is not None:
-            arrays["rests"] = calibration.novelty.rests
+        arrays["bout_inverse_temperatures"] = _stacked(calibration.inverse_temperatures)
+        arrays["posture_thresholds"] = _stacked(calibration.thresholds)
+        return arrays
+    if novelty := calibration.novelty:  # only a model that was never calibrated has none
+        arrays["inverse_temperatures"] = _stacked(calibration.temperatures)
+        arrays["references"] = novelty.references
+        arrays["novelty_thresholds"] = _stacked(novelty.thresholds)
+        if novelty.rests is not None:
+            arrays["rests"] = novelty.rests
     return arrays
 
 
 def _calibration(arrays: Arrays) -> Calibration | OpenSetCalibration:
-    def pair(name: str, kind: Any) -> dict[bool, Any]:
-        values = arrays[name].reshape(len(_PAIR), -1).tolist()
-        return {has: kind(*own) for has, own in zip(_PAIR, values, strict=True)}
+    def pair(name: str) -> dict[bool, Any]:
+        return dict(zip(_PAIR, arrays[name].tolist(), strict=True))
 
-    temperatures = pair("sharpness", InverseTemperatures)
     postures = Postures(arrays["gaits"], arrays["tilts"]) if "tilts" in arrays else None
-    if postures and "thresholds" in arrays:
-        return OpenSetCalibration(postures, temperatures, pair("thresholds", float))
-    novelty = Novelty(arrays["references"], pair("limits", float), arrays.get("rests"))
+    if postures and "posture_thresholds" in arrays:
+        return OpenSetCalibration(
+            postures, pair("bout_inverse_temperatures"), pair("posture_thresholds")
+        )
+    novelty = Novelty(arrays["references"], pair("novelty_thresholds"), arrays.get("rests"))
+    temperatures = {k: InverseTemperatures(*v) for k, v in pair("inverse_temperatures").items()}
     return Calibration(novelty, postures, temperatures)
+
+
+def _stacked(pair: dict[bool, Any]) -> np.ndarray:
+    return np.array([pair[has_gyroscope] for has_gyroscope in _PAIR])
 
 
 def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Model:
     if description["version"] == 1:
-        _upgrade_version_1(description)
+        _upgrade_version_1(description, summary)
     schema: Any = {k: tuple(v) if type(v) is list else v for k, v in description["schema"].items()}
     recipe = description["recipe"]
     recipe["augmentation"] = Augmentation(**recipe["augmentation"])
@@ -148,13 +153,16 @@ def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Mod
         Recipe(**recipe),
         tuple(Epoch(*epoch) for epoch in description["history"]),
         Provenance(**description["provenance"] | seen),
-        _calibration(summary) if summary else None,
+        _calibration(summary) if summary else Calibration(),
     )
 
 
-def _upgrade_version_1(description: dict[str, Any]) -> None:
+def _upgrade_version_1(description: dict[str, Any], summary: Arrays) -> None:
     """Its recipe was flat, and could claim an upright layer that its graph lacked."""
     recipe, nodes = description["recipe"], description["graph"]["nodes"]
     recipe["augmentation"] = {k: recipe.pop(k, usual) for k, usual in vars(Augmentation()).items()}
     recipe["any_orientation"] = any(name.startswith("upright") for name in nodes)
     del description["schema"]["kind"]
+    for old, new in [("sharpness", "inverse_temperatures"), ("limits", "novelty_thresholds")]:
+        if old in summary:
+            summary[new] = summary.pop(old)

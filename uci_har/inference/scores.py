@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from uci_har.calibration.calibration import Evidence
-from uci_har.calibration.open_set import OpenSetCalibration
+from uci_har.calibration.open_set import STILL
 from uci_har.calibration.smoothing import smooth
 from uci_har.data.alignment import align_to_model, name_matches
 from uci_har.data.dataset import UNSPLIT, Dataset, Samples
@@ -40,7 +40,10 @@ class Scores:
     seen_people_accuracy: float | None = None
 
     @classmethod
-    def of(cls, rows: Samples, probabilities: np.ndarray) -> Self:
+    def of(
+        cls, rows: Samples, probabilities: np.ndarray, smoothed: np.ndarray | None = None
+    ) -> Self:
+        """`smoothed` holds the smoothed answers of a model that has its own way to find them."""
         actual, predicted, labelled = rows.y, probabilities.argmax(-1), rows.y >= 0
         confusion = confusion_matrix(actual, predicted, probabilities.shape[-1])
         hits, support, calls = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
@@ -48,9 +51,8 @@ class Scores:
         for person in () if rows.subjects is None else np.unique(rows.subjects):
             if labelled[own := rows.subjects == person].any():
                 per_person[str(person)] = accuracy(actual[own], predicted[own])
-        smoothed = None
-        if rows.recordings is not None and actual.ndim == 1:
-            smoothed = accuracy(actual, smooth(probabilities, rows.recordings).argmax(-1))
+        if smoothed is None and rows.recordings is not None and actual.ndim == 1:
+            smoothed = smooth(probabilities, rows.recordings).argmax(-1)
         return cls(
             accuracy=accuracy(actual, predicted),
             confusion=confusion.tolist(),
@@ -59,7 +61,7 @@ class Scores:
             f1=(2 * hits / (support + calls).clip(1)).tolist(),
             roc_auc=roc_auc(actual[labelled], probabilities[labelled]),
             per_person=per_person,
-            smoothed_accuracy=smoothed,
+            smoothed_accuracy=None if smoothed is None else accuracy(actual, smoothed),
         )
 
 
@@ -71,30 +73,28 @@ class HeldOut(NamedTuple):
 
     def scores(self, model: Model, engine: str | Engine) -> Scores:
         probabilities = model.probabilities(self.rows.x, engine)
-        scores = Scores.of(self.rows, probabilities)
-        if isinstance(model.calibration, OpenSetCalibration) and self.rows.recordings is not None:
-            right = _as_predict_answers(model.calibration, model.classes, self.rows, probabilities)
-            scores = replace(scores, smoothed_accuracy=float(right.mean()))
+        has_own_smoothing = model.is_open_set and self.rows.recordings is not None
+        smoothed = (
+            _as_predict_answers(model, self.rows, probabilities) if has_own_smoothing else None
+        )
+        scores = Scores.of(self.rows, probabilities, smoothed)
         if not len(seen := self.of_seen_people):
             return scores
         predicted = model.probabilities(seen.x, engine).argmax(-1)
         return replace(scores, seen_people_accuracy=accuracy(seen.y, predicted))
 
 
-def _as_predict_answers(
-    calibration: OpenSetCalibration, classes: tuple[str, ...], rows: Samples,
-    probabilities: np.ndarray,
-) -> np.ndarray:  # fmt: skip
-    """Whether each answer is right. A person's walks serve for all of their recordings."""
+def _as_predict_answers(model: Model, rows: Samples, probabilities: np.ndarray) -> np.ndarray:
+    """Class numbers, with one more for `STILL`. A person's walks serve all their recordings."""
     assert rows.recordings is not None
     wearers = rows.recordings if rows.subjects is None else rows.subjects
-    right = np.zeros(len(rows), bool)
+    names, numbers = [*model.classes, STILL], np.zeros(len(rows), int)
     for own in (wearers == wearer for wearer in np.unique(wearers)):
         has_gyroscope = bool(rows.x[own][..., GYROSCOPE_AXES].any())
         evidence = Evidence(rows.x[own], probabilities[own], rows.recordings[own], has_gyroscope)
-        answers = calibration.answer(evidence, classes, smoothed=True)
-        right[own] = answers.activities == np.array(classes)[rows.y[own]]
-    return right
+        answers = model.calibration.answer(evidence, model.classes, smoothed=True)
+        numbers[own] = [names.index(name) for name in answers.activities]
+    return numbers
 
 
 def held_out(model: Model, data: Dataset) -> HeldOut:

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.calibration.calibration import UNKNOWN
-from uci_har.calibration.open_set import STILL, OpenSetCalibration
 from uci_har.data.windows import Windows, require, windows_of
 from uci_har.engines.engine import Engine
 from uci_har.inference.answers import Classified, classify_windows, needed_sensors
@@ -128,7 +126,7 @@ def timeline_of(
         _segments(shares, stretches, activities, probabilities),
         shares,
         steps,
-        _possible_answers(model),
+        tuple(dict.fromkeys([*model.calibration.possible_answers(model.classes), NOT_WORN])),
         recording.started,
         recording.person,
         knows_wear="acceleration" in recording.sensors,
@@ -152,13 +150,6 @@ def _answers(
         starts=windows.starts[worn],
     )  # fmt: skip
     return answers
-
-
-def _possible_answers(model: Model) -> tuple[str, ...]:
-    answers = [name for name in model.classes if name not in (UNKNOWN, NOT_WORN)]
-    if isinstance(model.calibration, OpenSetCalibration):
-        answers.append(STILL)
-    return (*answers, UNKNOWN, NOT_WORN)
 
 
 def _shares(starts: np.ndarray, ends: np.ndarray, stretches: np.ndarray) -> np.ndarray:

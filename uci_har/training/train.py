@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from uci_har.calibration.calibration import UNKNOWN
-from uci_har.calibration.open_set import POSTURES, OpenSetCalibration
+from uci_har.calibration.open_set import POSTURES
 from uci_har.data.alignment import align_to_model, name_matches
 from uci_har.data.dataset import Dataset, Samples
 from uci_har.data.protocol import listed
@@ -49,7 +49,7 @@ def continued_model(model: Model, data: Dataset, settings: Mapping[str, Any]) ->
     It would forget the others as it trains, so it no longer offers them.
     """
     recipe = model.recipe
-    if isinstance(model.calibration, OpenSetCalibration):
+    if model.is_open_set:
         recipe = recipe.with_settings(**ADAPTING)
     recipe = recipe.continued(data, settings)
     schema = align_to_model(data, model.schema, new_classes=True).schema
