@@ -66,17 +66,15 @@ class Calibration:
         """Fitted on held-out recordings, which all have a gyroscope or all lack one."""
         has_gyroscope = recordings[0].has_gyroscope
 
-        def having(temperatures: InverseTemperatures) -> Self:
-            return replace(self, temperatures=self.temperatures | {has_gyroscope: temperatures})
-
-        def best(so_far: Self, smoothed: bool) -> float:
-            weighed = [so_far._weigh(one, classes, smoothed) for one in recordings]
+        def best(so_far: InverseTemperatures, smoothed: bool) -> float:
+            trial = replace(self, temperatures={has_gyroscope: so_far})
+            weighed = [trial._weigh(one, classes, smoothed) for one in recordings]
             probabilities, unknown = map(np.concatenate, zip(*weighed, strict=True))
             return fit_inverse_temperature(np.where(unknown, UNLABELLED, y), probabilities)
 
-        unsmoothed = best(having(InverseTemperatures()), smoothed=False)
-        smoothed = best(having(InverseTemperatures(unsmoothed)), smoothed=True)
-        return having(InverseTemperatures(unsmoothed, smoothed))
+        unsmoothed = best(InverseTemperatures(), smoothed=False)
+        both = InverseTemperatures(unsmoothed, best(InverseTemperatures(unsmoothed), smoothed=True))
+        return replace(self, temperatures=self.temperatures | {has_gyroscope: both})
 
     def answer(self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool) -> Answers:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""

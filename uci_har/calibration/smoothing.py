@@ -36,6 +36,7 @@ def _priors(evidence: np.ndarray, recordings: np.ndarray, stay: float) -> np.nda
         for row in range(start, end - 1):  # the last window has no next one
             rows_at_step[row - start].append(row)
     priors = np.ones_like(evidence)
-    for rows in map(np.array, rows_at_step.values()):
+    for listed in rows_at_step.values():
+        rows = np.array(listed) if len(listed) > 1 else listed[0]  # a plain index is twice as fast
         priors[rows + 1] = next_prior(normalised(priors[rows] * evidence[rows]), stay)
     return priors

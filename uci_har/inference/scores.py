@@ -73,10 +73,9 @@ class HeldOut(NamedTuple):
 
     def scores(self, model: Model, engine: str | Engine) -> Scores:
         probabilities = model.probabilities(self.rows.x, engine)
-        has_own_smoothing = model.is_open_set and self.rows.recordings is not None
-        smoothed = (
-            _as_predict_answers(model, self.rows, probabilities) if has_own_smoothing else None
-        )
+        smoothed = None
+        if model.is_open_set and self.rows.recordings is not None:
+            smoothed = _as_predict_answers(model, self.rows, probabilities)
         scores = Scores.of(self.rows, probabilities, smoothed)
         if not len(seen := self.of_seen_people):
             return scores
