@@ -67,9 +67,12 @@ class Labelled(NamedTuple):
 
     def labels(self, windows: Windows, schema: Schema) -> np.ndarray:
         """A window has a label if one span covers it whole."""
-        starts = np.rint(windows.starts * RATE)
-        first = starts[:, None] + np.arange(schema.window) if schema.per_step else starts
-        last = first if schema.per_step else first + schema.window - 1
+        offsets = np.arange(schema.window) / schema.sample_rate  # seconds into a window
+        if schema.per_step:
+            first = last = np.rint((windows.starts[:, None] + offsets) * RATE)
+        else:
+            first = np.rint(windows.starts * RATE)
+            last = first + np.rint(offsets[-1] * RATE)
         number_of = {name: number for number, name in enumerate(schema.classes)}
         firsts, lasts, activities = zip(
             (-math.inf, -math.inf, ""), *sorted(self.spans), strict=True

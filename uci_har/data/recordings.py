@@ -20,10 +20,9 @@ from uci_har.data.protocol import listed, without_copies
 from uci_har.data.request import Request
 from uci_har.data.spec import Schema, motion_schema
 from uci_har.data.splits import with_test_set
-from uci_har.data.windows import windows_of
+from uci_har.data.windows import has_window, windows_of
 from uci_har.errors import HarError
 from uci_har.sensors.channels import SENSORS
-from uci_har.sensors.features import RATE
 from uci_har.sensors.files import Member
 from uci_har.sensors.marks import NO_MARK, row_hashes
 
@@ -48,10 +47,12 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
     if is_hapt and not request.per_step:
         found -= set(TRANSITIONS)  # most are shorter than a window
     sensors = _shared_sensors(path, labelled, request.sensors or SENSORS)
-    schema = motion_schema(request.view, _classes(path, found), sensors, request.per_step)
+    schema = motion_schema(
+        request.view, _classes(path, found), sensors, request.per_step, request.window, request.rate
+    )
     rows = samples_of(labelled, schema)
     if not len(rows):
-        raise HarError(f"no label in {path} lasts for a window of {schema.window / RATE} s.")
+        raise HarError(f"no label in {path} lasts for a window of {schema.duration:g} s.")
     rows = without_copies(rows, [one.recording.name for one in labelled])
     schema, rows = _without_empty_classes(schema, rows)
     if not study:
@@ -74,20 +75,24 @@ def samples_of(labelled: Sequence[Labelled], schema: Schema) -> Samples:
         one = labelled[number]
         windows = windows_of(one.recording, schema)
         y = one.labels(windows, schema)
-        duration = schema.window / RATE
         rows = Samples(
             windows.x,
             y,
             subjects=None if one.person is None else np.full(len(y), one.person),
             recordings=np.full(len(y), number),
             positions=np.arange(len(y)),
-            marks=one.recording.marks.of_windows(windows.starts, duration),
-            moments=_moments(one, windows.starts, duration),
+            marks=one.recording.marks.of_windows(windows.starts, schema.duration),
+            moments=_moments(one, windows.starts, schema.duration),
         )
         return rows[(y != UNLABELLED).reshape(len(y), -1).any(axis=1)]
 
+    long_enough = [n for n, one in enumerate(labelled) if has_window(one.recording, schema)]
+    if short := len(labelled) - len(long_enough):
+        if not long_enough:
+            raise HarError(f"no recording lasts for a window of {schema.duration:g} s.")
+        log.warning("Left out %d recordings that are shorter than a window.", short)
     with ThreadPoolExecutor(CUTTERS) as pool:
-        parts = list(pool.map(cut, range(len(labelled))))
+        parts = list(pool.map(cut, long_enough))
     names = [field.name for field in fields(Samples) if getattr(parts[0], field.name) is not None]
     return Samples(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 

@@ -9,8 +9,9 @@ from uci_har.data import arrays, demo, download, uci
 from uci_har.data.dataset import Dataset
 from uci_har.data.request import Request
 from uci_har.data.sine import Sine
-from uci_har.data.spec import VIEWS
+from uci_har.data.spec import VIEWS, check_window, usual_window
 from uci_har.errors import HarError
+from uci_har.sensors.features import RATE
 from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
 
@@ -31,6 +32,8 @@ def load_data(
     sensors: tuple[str, ...] = (),
     features: tuple[str, ...] | None = None,
     per_step: bool = False,
+    window: int | None = None,
+    rate: float | None = None,
 ) -> Dataset:
     """Load a path or a built-in name; by default `$UCI_HAR_DATA`, `data/`, or the download.
 
@@ -45,23 +48,32 @@ def load_data(
         sensors: use no others from recordings; a model's are `model.schema.sensors`.
         features: a table is for a model of these columns, its `model.schema.columns`.
         per_step: label each sample of a recording, not each window.
+        window, rate: cut recordings into windows of so many samples, at so many Hz. By default
+            they last 2.56 s, at 50 Hz.
     """
     if view not in VIEWS:
         raise HarError(f"unknown view {view!r}. Choose from {', '.join(VIEWS)}.")
     hints = hints or Hints()
     hints = replace(hints, label=label or hints.label, subject=subject or hints.subject)
+    check_window(window, rate)
     request = Request(
-        view, split_seed, hints, tuple(keep), tuple(drop), background, sensors, features, per_step
-    )
-    source = source or default_source()
+        view, split_seed, hints, tuple(keep), tuple(drop), background, sensors, features, per_step,
+        int(window or usual_window(rate or RATE)), float(rate or RATE),
+    )  # fmt: skip
+    data = _load(source or default_source(), request)
+    data.schema.check_cut(data.name, window, rate)
+    return data
+
+
+def _load(source: str | Path, request: Request) -> Dataset:
     if source in BUILT_IN:
         request.allow_only(set(), f"the built-in data {source}")
     if source == "demo":
-        return demo.load(view)
+        return demo.load(request.view)
     if source == "sine":
-        return Sine().dataset(split_seed or 0)
+        return Sine().dataset(request.split_seed or 0)
     if source == "breast-cancer":
-        return arrays.load_breast_cancer(split_seed)
+        return arrays.load_breast_cancer(request.split_seed)
     return _load_path(Path(source).expanduser(), request)
 
 

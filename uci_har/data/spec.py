@@ -1,12 +1,13 @@
 """What a row of data is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from uci_har.errors import HarError
 from uci_har.sensors.channels import GYROSCOPE_AXES, MOTION, SENSORS, SIGNALS
+from uci_har.sensors.clock import MIN_RATE
 from uci_har.sensors.features import FEATURES, RATE, WINDOW
 
 VIEWS = {
@@ -25,6 +26,8 @@ COMPUTED_COLUMNS = {
 """What each view comes to when it is made from a recording."""
 SHORTEST_WINDOW = 8
 """Fewer samples show no movement, and are a plain sequence."""
+LONGEST_WINDOW = 2048
+HIGHEST_RATE = 200
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class InputSpec:
         filtered: whether windows come through UCI HAR's filters. If not, the graph has its own.
         origin: what is taken off each column before it becomes float32, if one such as 1e9 ± 10
             would otherwise be rounded away.
+        sample_rate: of the motion that the rows are made from, in Hz.
+        feature_window: for motion features, how many samples they sum up.
     """
 
     shape: tuple[int, ...]
@@ -47,6 +52,8 @@ class InputSpec:
     sensors: tuple[str, ...] = ()
     filtered: bool = True
     origin: tuple[float, ...] = ()
+    sample_rate: float = RATE
+    feature_window: int = WINDOW
 
     @cached_property
     def view(self) -> str | None:
@@ -76,7 +83,12 @@ class InputSpec:
     @property
     def window(self) -> int:
         """How many samples of a recording make a row."""
-        return self.shape[0] if self.is_motion_signals else WINDOW
+        return self.shape[0] if self.is_motion_signals else self.feature_window
+
+    @property
+    def duration(self) -> float:
+        """Of a window, in seconds."""
+        return self.window / self.sample_rate
 
     @property
     def stride(self) -> int:
@@ -84,9 +96,19 @@ class InputSpec:
         return self.window // 2
 
     @property
-    def rate(self) -> int | None:
+    def rate(self) -> float | None:
         """Steps a second, where that is known."""
-        return RATE if self.is_motion_signals else None
+        return self.sample_rate if self.is_motion_signals else None
+
+    def check_cut(self, name: str, window: int | None, rate: float | None) -> None:
+        """Refuse a window or a rate that the data called `name`, in these rows, does not have."""
+        if not self.view and (window or rate):
+            raise HarError(f"`window` and `rate` apply to recordings of motion, not to {name}.")
+        if (window or self.window, rate or self.sample_rate) != (self.window, self.sample_rate):
+            raise HarError(
+                f"{name} is already cut into windows of {self.window} samples at "
+                f"{self.sample_rate:g} Hz. Another `window` or `rate` needs the recordings."
+            )
 
     def without_gyroscope(self, x: np.ndarray) -> np.ndarray:
         """The rows as a recording with no gyroscope would give them, if one can."""
@@ -97,10 +119,12 @@ class InputSpec:
 
     def description(self) -> dict[str, object]:
         """For other programs."""
+        about: dict[str, object]
         about = {"shape": ["batch", *self.shape], "dtype": "float32", "columns": self.columns}
         if self.is_motion_signals:
             units = {"units": "g and rad/s", "sign": "face up reads +1 g on z"}
-            return {"kind": "motion", **about, "rate_hz": RATE, **units, "sensors": self.sensors}
+            about |= {"rate_hz": self.sample_rate, **units, "sensors": self.sensors}
+            return {"kind": "motion", **about}
         kind = "tokens" if self.is_tokens else "features" if self.is_table else "sequence"
         return {"kind": kind, **about} | ({"subtract_first": self.origin} if self.origin else {})
 
@@ -134,9 +158,29 @@ class Schema(InputSpec):
 
 
 def motion_schema(
-    view: str, classes: tuple[str, ...], sensors: tuple[str, ...] = SENSORS, per_step: bool = False
-) -> Schema:
+    view: str, classes: tuple[str, ...], sensors: tuple[str, ...] = SENSORS, per_step: bool = False,
+    window: int = WINDOW, rate: float = RATE,
+) -> Schema:  # fmt: skip
     """The rows that a recording gives in one view."""
     columns = COMPUTED_COLUMNS[view]
-    shape = (len(columns),) if columns == FEATURES else (WINDOW, len(columns))
-    return Schema(shape, columns, sensors=sensors, classes=classes, per_step=per_step)
+    schema = Schema(
+        (window, len(columns)), columns,
+        sensors=sensors, sample_rate=rate, classes=classes, per_step=per_step,
+    )  # fmt: skip
+    if columns == FEATURES:
+        return replace(schema, shape=(len(columns),), feature_window=window)
+    return schema
+
+
+def usual_window(rate: float) -> int:
+    """About UCI HAR's 2.56 s, in a number of samples that divides into frames and halves."""
+    return SHORTEST_WINDOW * round(WINDOW / RATE * rate / SHORTEST_WINDOW)
+
+
+def check_window(window: int | None, rate: float | None) -> None:
+    if rate is not None and not MIN_RATE <= rate <= HIGHEST_RATE:
+        raise HarError(f"rate should be from {MIN_RATE} to {HIGHEST_RATE} Hz, not {rate:g}.")
+    if window is not None and window not in range(SHORTEST_WINDOW, LONGEST_WINDOW + 1):
+        raise HarError(
+            f"window should be from {SHORTEST_WINDOW} to {LONGEST_WINDOW:,} samples, not {window}."
+        )

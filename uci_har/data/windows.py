@@ -1,4 +1,4 @@
-"""From 50 Hz samples to the rows that a model takes. Training, prediction and live use share it."""
+"""From a recording to the rows that a model takes. Training and prediction share it."""
 
 import json
 from functools import cache
@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uci_har.data.filters import filtered_signals, slow_part_of_all
 from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
-from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
-from uci_har.sensors.features import FEATURE_SCALE, RATE, WINDOW, mean_std_features
+from uci_har.sensors.features import FEATURE_SCALE, mean_std_features
 from uci_har.sensors.recording import Recording
+from uci_har.sensors.resampling import at_rate, count_at_rate
 
-GRAVITY_CUTOFF = 0.3
-MEMORY = 640
-"""After this many samples, the gravity filter has forgotten its input to within 1e-5."""
+FEATURE_CHUNK = 256
+"""Windows at a time, to stay in the processor's cache."""
 _SWITCH_ON = {
     "gravity": "the accelerometer that includes gravity: Total Acceleration or Gravity in Sensor "
     'Logger, "Acceleration with g" in phyphox, g-Force in Physics Toolbox',
@@ -29,15 +29,21 @@ class Windows(NamedTuple):
     stretches: np.ndarray  # which stretch of the recording each lies in
 
 
+def has_window(recording: Recording, spec: InputSpec) -> bool:
+    longest = max(len(samples) for _, samples in recording.stretches)
+    return count_at_rate(longest, spec.sample_rate) >= spec.window
+
+
 def windows_of(recording: Recording, spec: InputSpec) -> Windows:
     """Every window, as rows of `spec`, using no sensors but its own."""
     parts = []
     for number, (start, samples) in enumerate(recording.stretches):
+        samples = at_rate(samples, spec.sample_rate)
         if len(firsts := np.arange(0, len(samples) - spec.window + 1, spec.stride)):
-            x = cut(samples, firsts, spec)
-            parts.append(Windows(x, start + firsts / RATE, np.full(len(firsts), number)))
+            x, starts = cut(samples, firsts, spec), start + firsts / spec.sample_rate
+            parts.append(Windows(x, starts, np.full(len(firsts), number)))
     if not parts:
-        raise HarError(f"{recording.name} is too short: a window needs {spec.window / RATE} s.")
+        raise HarError(f"{recording.name} is too short: a window needs {spec.duration:g} s.")
     return parts[0] if len(parts) == 1 else Windows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -52,43 +58,22 @@ def require(name: str, recorded: tuple[str, ...], needed: tuple[str, ...]) -> No
 
 def cut(samples: np.ndarray, firsts: np.ndarray, spec: InputSpec) -> np.ndarray:
     """The windows that begin at the samples `firsts`."""
-    signals = _signals(samples, spec) if spec.filtered else samples
+    signals = samples
+    if spec.filtered:
+        signals = filtered_signals(samples, spec, lambda signal, _: slow_part_of_all(signal, spec))
     if spec.is_motion_signals:
         return signals[firsts[:, None] + np.arange(spec.window)]
     with_next = np.minimum(firsts[:, None] + np.arange(spec.window + 1), len(signals) - 1)
-    parts = np.array_split(with_next, 1 + len(firsts) // 256)  # to stay in the processor's cache
-    slope, intercept = np.array(list(json.loads(FEATURE_SCALE.read_text()).values())).T
-    features = np.concatenate([mean_std_features(signals[part]) for part in parts])
-    return (features * slope + intercept).astype(np.float32)
+    parts = np.array_split(with_next, 1 + len(firsts) // FEATURE_CHUNK)
+    return np.concatenate([feature_rows(signals[part], spec) for part in parts])
 
 
-def _signals(samples: np.ndarray, spec: InputSpec) -> np.ndarray:
-    """UCI HAR's signals as its authors describe them: a median of three, then gravity split off."""
-    before, after = np.vstack([samples[:1], samples[:-1]]), np.vstack([samples[1:], samples[-1:]])
-    median = np.clip(samples, np.minimum(before, after), np.maximum(before, after))
-    gyro, total = median[:, GYROSCOPE_AXES], median[:, ACCELERATION_AXES]
-    gyro = gyro - _slow_part(gyro) if "gyroscope" in spec.sensors else np.zeros_like(gyro)
-    if "acceleration" not in spec.sensors:
-        total = np.zeros_like(total)
-    elif "gravity" not in spec.sensors:
-        total = total - _slow_part(total)
-    if spec.view == "motion":
-        return np.hstack([gyro, total])
-    body = total - _slow_part(total) if "gravity" in spec.sensors else total
-    return np.hstack([body, gyro, total])
-
-
-def _slow_part(signal: np.ndarray) -> np.ndarray:
-    """A causal low-pass, started as if the first window's mean had always held."""
-    if not signal.any():
-        return signal
-    padded = np.vstack([np.tile(signal[:WINDOW].mean(0), (MEMORY - 1, 1)), signal])
-    return np.column_stack([np.convolve(channel, _butterworth(), "valid") for channel in padded.T])
+def feature_rows(signals: np.ndarray, spec: InputSpec) -> np.ndarray:
+    """The 66 features on UCI HAR's scale, from windows that each bring the following sample."""
+    slope, intercept = _feature_scale()
+    return (mean_std_features(signals, spec.sample_rate) * slope + intercept).astype(np.float32)
 
 
 @cache
-def _butterworth() -> np.ndarray:
-    """The impulse response of a third-order Butterworth filter, by the bilinear transform."""
-    s = 1j * np.tan(np.pi * np.fft.rfftfreq(4 * MEMORY)) / np.tan(np.pi * GRAVITY_CUTOFF / RATE)
-    taps = np.fft.irfft(1 / ((s + 1) * (s * s + s + 1)))[:MEMORY]
-    return (taps / taps.sum()).astype(np.float32)
+def _feature_scale() -> np.ndarray:
+    return np.array(list(json.loads(FEATURE_SCALE.read_text()).values())).T

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from uci_har.data.spec import InputSpec
-from uci_har.data.windows import MEMORY
 from uci_har.errors import HarError
 from uci_har.sensors.clock import LONGEST_WAIT, RESET, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
@@ -20,6 +19,7 @@ from uci_har.sensors.ticks import POSSIBLE_RATES, tick_length
 NAME = "the live stream"
 LOOK_AHEAD = REACH + 2
 """Samples past a window's end that its filters read: 0.12 s."""
+MEMORY = 640
 FEWEST_STAMPS = 32
 """From which a unit is told. At the least rate, they are in before the first window is."""
 MOST_STAMPS = 1024

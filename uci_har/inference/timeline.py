@@ -16,7 +16,6 @@ from uci_har.inference.model import Model
 from uci_har.inference.steps import Steps, count_steps, is_gait, stepping
 from uci_har.inference.wear import NOT_WORN, not_worn
 from uci_har.metrics import bounds
-from uci_har.sensors.features import RATE
 from uci_har.sensors.recording import Recording
 
 FEW_WINDOWS = 2000
@@ -108,7 +107,7 @@ def timeline_of(
     require(recording.name, recording.sensors, needed_sensors(model))
     windows = windows_of(recording, model.schema)
     starts, stretches = windows.starts, windows.stretches
-    ends = starts + model.schema.window / RATE
+    ends = starts + model.schema.duration
     worn = ~not_worn(recording, (starts + ends) / 2)
     engine = model.engine(engine, prefer="mxnet" if worn.sum() < FEW_WINDOWS else "xla")
     activities, probabilities, unsmoothed = _answers(

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 from uci_har.data.dataset import Dataset
-from uci_har.data.spec import VIEWS, InputSpec
+from uci_har.data.spec import VIEWS, InputSpec, check_window, usual_window
 from uci_har.errors import HarError
 from uci_har.models.augmentation import Augmentation
 from uci_har.models.stages import default_settings
+from uci_har.sensors.features import RATE, WINDOW
 from uci_har.settings import checked
 
 OWN_NETWORK = "your own"
@@ -51,6 +52,8 @@ class Recipe:
     two_class_network: str = ""  # a block that stands in for it when there are just two classes
     centres_features: bool = True  # UCI HAR's, that is; other columns are always standardised
     view: str = "motion"
+    window: int = WINDOW
+    rate: float = float(RATE)
     frame: int = 4
     embedding: int = 16
 
@@ -78,11 +81,20 @@ class Recipe:
         own = {name: value for name, value in vars(self).items() if name not in _NOT_SETTINGS}
         return self.architecture | own | asdict(self.augmentation)
 
+    @property
+    def cut(self) -> dict[str, Any]:
+        """The `window` and `rate` to ask of data. The usual pair asks nothing of it."""
+        if (self.window, self.rate) == (WINDOW, RATE):
+            return {"window": None, "rate": None}
+        return {"window": self.window, "rate": self.rate}
+
     def settings_for(self, spec: InputSpec) -> dict[str, Any]:
         """Those that have an effect on such data."""
         idle = {"momentum" if self.optimizer == "adam" else "epsilon"}
         if not spec.is_motion_signals:
             idle |= set(asdict(self.augmentation))
+        if not spec.view:
+            idle |= {"window", "rate"}
         if not spec.is_tokens:
             idle.add("embedding")
         if spec.is_tokens or spec.is_table:
@@ -94,6 +106,9 @@ class Recipe:
         changes = checked(settings, self.settings, self.name)
         for name, value in changes.items():
             _check_range(name, value)
+        check_window(changes.get("window"), changes.get("rate"))
+        if "rate" in changes and changes["rate"] != self.rate:
+            changes.setdefault("window", usual_window(changes["rate"]))
         if "epochs" in changes:
             changes.setdefault("min_steps", 0)
         architecture = {name: changes.pop(name, old) for name, old in self.architecture.items()}
@@ -104,6 +119,9 @@ class Recipe:
     def resolved(self, data: Dataset, settings: Mapping[str, Any]) -> Self:
         """The recipe of a new model: with the user's settings, and all that the data decides."""
         recipe, spec = self._suited_to(data).with_settings(**settings), data.schema
+        given = {name: recipe.settings[name] for name in recipe.cut if name in settings}
+        spec.check_cut(data.name, **recipe.cut | given)
+        recipe = replace(recipe, window=spec.window, rate=float(spec.sample_rate))
         if spec.view and spec.view != recipe.view:
             recipe._check_view(spec)
             recipe = replace(recipe, view=spec.view)
@@ -118,7 +136,7 @@ class Recipe:
     def continued(self, data: Dataset, settings: Mapping[str, Any]) -> Self:
         """The recipe for going on from a saved model, whose graph stays as it is."""
         recipe = self._suited_to(data).with_settings(**settings)
-        for name in (*self.architecture, "view", "frame", "embedding"):
+        for name in (*self.architecture, "view", "window", "rate", "frame", "embedding"):
             if recipe.settings[name] != self.settings[name]:
                 raise HarError(f"a saved model's `{name}` cannot be changed. Train a new model.")
         allowed = self.any_orientation or self.augmentation.covers_any_orientation

@@ -26,11 +26,11 @@ FEATURES = tuple(
 )
 
 
-def mean_std_features(signals: np.ndarray) -> np.ndarray:
+def mean_std_features(signals: np.ndarray, rate: float = RATE) -> np.ndarray:
     """The features in physical units; the published columns are a straight-line map of each.
 
     Args:
-        signals: (windows, 129, 9). Jerk is a forward difference, so each window brings the
+        signals: (windows, steps + 1, 9). Jerk is a forward difference, so each window brings the
             sample that follows it.
 
     Returns:
@@ -40,9 +40,9 @@ def mean_std_features(signals: np.ndarray) -> np.ndarray:
     series = {
         "tBodyAcc": acc[:, :-1],
         "tGravityAcc": (total - acc)[:, :-1],
-        "tBodyAccJerk": np.diff(acc, axis=1) * RATE,
+        "tBodyAccJerk": np.diff(acc, axis=1) * rate,
         "tBodyGyro": gyro[:, :-1],
-        "tBodyGyroJerk": np.diff(gyro, axis=1) * RATE,
+        "tBodyGyroJerk": np.diff(gyro, axis=1) * rate,
     }
     for name in _TRIAXIAL:
         series[f"{name}Mag"] = np.linalg.norm(series[name], axis=2, keepdims=True)

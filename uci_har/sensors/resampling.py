@@ -1,4 +1,4 @@
-"""Samples at any rate and with any jitter, to an even 50 Hz.
+"""Samples at any rate and with any jitter, to an even rate.
 
 The filters are short convolutions in NumPy: `scipy.signal` takes longer to import than a whole
 prediction may take. Having a finite reach also lets live use repeat them exactly.
@@ -6,6 +6,7 @@ prediction may take. Having a finite reach also lets live use repeat them exactl
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -32,24 +33,59 @@ def shared_spans(first: list[Span], second: list[Span]) -> list[Span]:
     return [(start, end) for start, end in zip(starts[1:], ends, strict=False) if start < end]
 
 
+class Grid(NamedTuple):
+    """The even rate to which samples are brought, and the cutoff of the low-pass, both in Hz."""
+
+    rate: float = RATE
+    cutoff: float = CUTOFF
+
+    @classmethod
+    def of_model(cls, rate: float) -> Self:
+        """Below 50 Hz the cutoff falls with the rate. Above, recordings hold no more to keep."""
+        return cls(rate, CUTOFF * min(1, rate / RATE))
+
+    @property
+    def reach(self) -> int:
+        """How many of its samples the low-pass looks to each side."""
+        return round(REACH * max(1, self.rate / RATE))
+
+
+USUAL_GRID = Grid()
+
+
+def at_rate(samples: np.ndarray, rate: float) -> np.ndarray:
+    """A recording's samples at a model's own rate."""
+    if rate == RATE:
+        return samples
+    seconds, count = np.arange(len(samples)) / RATE, count_at_rate(len(samples), rate)
+    # A higher rate needs no filter: a cutoff at half of it changes nothing.
+    grid = Grid.of_model(rate) if rate < RATE else Grid(rate, rate / 2)
+    return resample(seconds, samples, 0, count, RATE, grid)
+
+
+def count_at_rate(count: int, rate: float) -> int:
+    return int((count - 1) * rate / RATE) + 1
+
+
 def resample(
-    seconds: np.ndarray, values: np.ndarray, start: float, count: int, rate: float
-) -> np.ndarray:
-    """(count, channels) at 50 Hz from `start`: interpolated at about `rate`, then low-passed."""
-    # A whole multiple of 50 Hz, rounded upwards from 60 Hz, 110 Hz and so on.
-    factor = int(min(max(1, round(rate / RATE + 0.3)), MAX_FACTOR))
-    margin = REACH * factor
+    seconds: np.ndarray, values: np.ndarray, start: float, count: int, rate: float,
+    to: Grid = USUAL_GRID,
+) -> np.ndarray:  # fmt: skip
+    """(count, channels) on a grid from `start`: interpolated at about `rate`, then low-passed."""
+    # A whole multiple of the grid's rate. For 50 Hz, it rounds upwards from 60, 110 and so on.
+    factor = int(min(max(1, round(rate / to.rate + 0.3)), MAX_FACTOR))
+    margin = to.reach * factor
     interpolate = _cubic if rate < CUBIC_BELOW else _linear
     resampled = np.empty((count, values.shape[1]), np.float32)
     for first in range(0, count, BATCH):
         last = min(first + BATCH, count) - 1
         steps = np.arange(first * factor - margin, last * factor + margin + 1)
-        grid = start + steps / (RATE * factor)
+        grid = start + steps / (to.rate * factor)
         before, after = np.searchsorted(seconds, grid[[0, -1]])
         near = slice(max(0, before - 3), after + 3)  # enough for the slopes at each end
         channels = np.ascontiguousarray(values[near].T)
         for channel, even in enumerate(interpolate(grid, seconds[near], channels)):
-            smooth = np.convolve(even, _low_pass(factor), "valid")
+            smooth = np.convolve(even, low_pass(to, factor), "valid")
             resampled[first : last + 1, channel] = smooth[::factor]
     return resampled
 
@@ -77,7 +113,8 @@ def _cubic(grid: np.ndarray, seconds: np.ndarray, channels: np.ndarray) -> Itera
 
 
 @cache
-def _low_pass(factor: int) -> np.ndarray:
-    offsets = np.arange(-REACH * factor, REACH * factor + 1) / (RATE * factor)
-    taps = np.sinc(2 * CUTOFF * offsets) * np.hamming(len(offsets))
+def low_pass(grid: Grid, factor: int = 1) -> np.ndarray:
+    """Its taps, for samples at `factor` times the grid's rate."""
+    offsets = np.arange(-grid.reach * factor, grid.reach * factor + 1) / (grid.rate * factor)
+    taps = np.sinc(2 * grid.cutoff * offsets) * np.hamming(len(offsets))
     return taps / taps.sum()
