@@ -85,6 +85,14 @@ CASES = {
     "greater": (lambda F, a, b: F.broadcast_mul(F.broadcast_greater(a, b), a), X, (1, 3, 1)),
     "constant range": (lambda F, a: F.broadcast_mul(a, F.arange(4) + F.arange(1, 5, 2, 2)), X),
     **{name: call(name, X) for name in ("sin", "cos")},
+    "floor": (lambda F, a: F.floor(3 * a) * a, X),
+    "arccos": (lambda F, a: F.arccos(a.tanh() / 2), X),
+    "where": (lambda F, a, b: F.where(a.relu(), a, b), X, X),
+    "max with ties": (lambda F, a: F.concat(a, a * 1, dim=2).max(axis=2), X),
+    "argmax": (lambda F, a: a.argmax(axis=1) * a.sum(axis=1), X),
+    "smallest": call("topk", X, k=2, ret_typ="value", is_ascend=True),
+    "largest": call("topk", X, k=3, ret_typ="value"),
+    "broadcast to": call("broadcast_to", (2, 1, 4), shape=(0, 3, 4)),
     "dropout": call("Dropout", X, p=0.0),
     **{
         f"{a} activation": call("Activation", X, act_type=a)
@@ -121,7 +129,10 @@ CASES = {
     ),
     "scalars": (lambda F, a: F.maximum((a + 1) * 3 / 2 - 1, 0.1), X),
     "elementwise": (lambda F, a, b: (a + b) * (a - b) / (b.square() + 1), X, X),
-    **{n: call(f"broadcast_{n}", X, (1, 3, 1)) for n in ("add", "sub", "mul", "div")},
+    **{
+        n: call(f"broadcast_{n}", X, (1, 3, 1))
+        for n in ("add", "sub", "mul", "div", "maximum", "minimum")
+    },
 }
 
 

@@ -55,7 +55,7 @@ def _xla_lacks(graph: Graph, shape: Shape) -> bool:
     from uci_har.engines.xla.operators import LackingOperator, node_shapes
 
     try:
-        node_shapes(graph, (2, *shape))
+        node_shapes(graph, data=(2, *shape))
     except LackingOperator as error:
         log.info("This network needs MXNet, as XLA lacks the operator %s.", error.operator)
         return True

@@ -15,7 +15,8 @@ BATCH_VALUES = 1 << 18
 """About how many input values make a batch whose activations stay in the processor's cache."""
 GPU_BATCH_VALUES = 1 << 23
 SMALL_BATCH, LARGEST_BATCH = 32, 4096
-Predictor = Callable[[np.ndarray], Arrays]
+Predictor = Callable[..., Arrays]
+"""From a graph's inputs, by name, to its outputs."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     def one_batch(start: int) -> Arrays:
         rows = x[start : start + size]
         padding = np.zeros((size - len(rows), *x.shape[1:]), x.dtype)
-        outputs = predict(np.concatenate([rows, padding]) if len(padding) else rows)
+        outputs = predict(data=np.concatenate([rows, padding]) if len(padding) else rows)
         return {name: output[: len(rows)] for name, output in outputs.items()}
 
     batches, rest = [one_batch(0)], range(size, len(x), size)  # the first may compile

@@ -1,14 +1,14 @@
 """The reference engine: MXNet's own executor and update operators."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from uci_har._mxnet import bind, mx, naming_failures
-from uci_har.engines.engine import ADAM_BETAS, EpochBatches, Optimizer
+from uci_har.engines.engine import ADAM_BETAS, EpochBatches, Optimizer, Predictor
 from uci_har.engines.graph import Arrays, Graph, Shape
 
 
@@ -32,17 +32,19 @@ class MXNetEngine:
         placed = _place(rows, self._ctx)
         return _Trainer([_Run(graph, optimizer, placed, start, self._ctx) for start in weights])
 
-    def predictor(self, graph: Graph, weights: Arrays) -> Callable[[np.ndarray], Arrays]:
+    def predictor(self, graph: Graph, weights: Arrays) -> Predictor:
         placed = _place({name: weights[name] for name in graph.parameters}, self._ctx)
         one_at_a_time = threading.Lock()  # an executor has one set of buffers
 
         @cache
-        def executor(shape: Shape) -> Any:
-            return _bind(graph, placed | {"data": mx.nd.empty(shape, self._ctx)}, self._ctx)
+        def executor(**shapes: Shape) -> Any:
+            slots = {name: mx.nd.empty(shape, self._ctx) for name, shape in shapes.items()}
+            return _bind(graph, placed | slots, self._ctx)
 
-        def predict(batch: np.ndarray) -> Arrays:
+        def predict(**inputs: np.ndarray) -> Arrays:
             with one_at_a_time, naming_failures():
-                outputs = executor(batch.shape).forward(is_train=False, data=batch)
+                bound = executor(**{name: array.shape for name, array in inputs.items()})
+                outputs = bound.forward(is_train=False, **inputs)
                 return {k: out.asnumpy() for k, out in zip(graph.outputs, outputs, strict=True)}
 
         return predict

@@ -1,6 +1,6 @@
 """A Graph as ONNX. MXNet's own exporter no longer runs, and never handled all of these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -14,26 +14,34 @@ from uci_har.engines.xla.operators import LackingOperator, call, node_shapes
 from uci_har.errors import HarError
 
 OPSET, IR_VERSION = 17, 8
+BATCH = -1
+"""In a shape: any number of rows."""
 Value = str | np.ndarray
 """The name of a tensor, or a constant."""
 
 
-def to_onnx(graph: Graph, weights: Arrays, shape: Shape) -> ModelProto:
-    """The input is `data`, float32 of shape (batch, *shape)."""
+def to_onnx(
+    graph: Graph, weights: Arrays, inputs: Mapping[str, Shape], types: Mapping[str, int] = {}
+) -> ModelProto:
+    """The `inputs` are float32, and so are the outputs that `types` does not name."""
     try:
-        writer = _Writer(graph, shape)
+        writer = _Writer(graph, inputs)
     except LackingOperator as error:
         raise HarError(f"cannot export the operator {error.operator} to ONNX.") from error
-    for name, value in graph.walk({**weights, "data": "data"}, writer.convert).items():
-        writer.nodes.append(helper.make_node("Identity", [value], [name]))
+    for name, value in graph.walk(weights | {k: k for k in inputs}, writer.convert).items():
+        value = writer("Cast", value, to=types[name]) if name in types else value
+        writer.nodes.append(helper.make_node("Identity", [writer.name_of(value)], [name]))
 
     def described(name: str, port: Port) -> Any:
-        sizes = ["batch" if size < 0 else size for size in writer.shapes[port]]
-        return helper.make_tensor_value_info(name, TensorProto.FLOAT, sizes)
+        sizes = ["batch" if size == BATCH else size for size in writer.shapes[port]]
+        return helper.make_tensor_value_info(name, types.get(name, TensorProto.FLOAT), sizes)
 
-    outputs = [described(name, port) for name, port in graph.outputs.items()]
     body = helper.make_graph(
-        writer.nodes, "uci-har", [described("data", ("data", 0))], outputs, writer.constants
+        writer.nodes,
+        "uci-har",
+        [described(name, (name, 0)) for name in inputs],
+        [described(name, port) for name, port in graph.outputs.items()],
+        writer.constants,
     )
     return helper.make_model(
         body, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
@@ -43,14 +51,19 @@ def to_onnx(graph: Graph, weights: Arrays, shape: Shape) -> ModelProto:
 class _Writer:
     """While a node is converted, `rank` is its first input's and `shape` is its result's."""
 
-    def __init__(self, graph: Graph, shape: Shape) -> None:
-        two, three = (node_shapes(graph, (batch, *shape)) for batch in (2, 3))
+    def __init__(self, graph: Graph, inputs: Mapping[str, Shape]) -> None:
+        def shapes_for(batch: int) -> dict[Port, Shape]:
+            sized = {k: tuple(batch if n == BATCH else n for n in s) for k, s in inputs.items()}
+            return node_shapes(graph, **sized)
+
+        two, three = shapes_for(2), shapes_for(3)
         self.shapes = {
-            port: [a if a == b else -1 for a, b in zip(two[port], three[port], strict=True)]
+            port: [a if a == b else BATCH for a, b in zip(two[port], three[port], strict=True)]
             for port in two
         }
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self._constant_names: dict[object, str] = {}
 
     def convert(self, name: str, node: Node, inputs: list[Value]) -> Sequence[Value]:
         if not any(isinstance(value, str) for value in inputs):
@@ -69,15 +82,20 @@ class _Writer:
 
     def __call__(self, op: str, *inputs: Any, **attributes: Any) -> str:
         """Add one ONNX node. Lists are int64 constants, and floats are float32 ones."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{op}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, names, [output], **attributes))
+        node = helper.make_node(op, list(map(self.name_of, inputs)), [output], **attributes)
+        self.nodes.append(node)
         return output
 
-    def _constant(self, value: Any) -> str:
+    def name_of(self, value: Any) -> str:
+        """A constant is stored on its first use."""
+        if isinstance(value, str):
+            return value
         array = np.asarray(value, np.int64 if isinstance(value, list | int) else np.float32)
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        if (key := (array.dtype, array.shape, array.tobytes())) not in self._constant_names:
+            self._constant_names[key] = name = f"constant{len(self.constants)}"
+            self.constants.append(numpy_helper.from_array(array, name))
+        return self._constant_names[key]
 
 
 def _dense(
@@ -143,12 +161,31 @@ def _rnn(
 
 
 def _reduce(op: str) -> Callable[..., str]:
-    def convert(add: _Writer, x: Value, axis: Any = None, exclude: bool = False, **_: Any) -> str:
-        # The axes are an input of one operator, and an attribute of the other.
+    def convert(
+        add: _Writer, x: Value, axis: Any = None, exclude: bool = False, keepdims: bool = False
+    ) -> str:
         axes = reduced_axes(add.rank, axis, exclude)
-        return _reshape(add, add(op, x, axes) if op == "ReduceSum" else add(op, x, axes=axes))
+        if op == "ReduceSum":  # which takes its axes as an input
+            result = add(op, x, axes, keepdims=int(keepdims))
+        else:
+            result = add(op, x, axes=axes, keepdims=int(keepdims))
+        return _reshape(add, result) if len(axes) == add.rank else result  # MXNet has no scalars
 
     return convert
+
+
+def _topk(add: _Writer, x: Value, k: int = 1, is_ascend: bool = False, **_: Any) -> str:
+    values = add("TopK", x, [k], largest=int(not is_ascend))
+    add.nodes[-1].output.append(f"{values}_places")  # ONNX insists on both outputs
+    return values
+
+
+def _expand(add: _Writer, x: Value, *like: Value, **_: Any) -> str:
+    return add("Expand", x, [1 if size == BATCH else size for size in add.shape])
+
+
+def _as_float(add: _Writer, x: Value) -> str:
+    return add("Cast", x, to=TensorProto.FLOAT)
 
 
 def _reshape(add: _Writer, x: Value, **_: Any) -> str:
@@ -220,6 +257,10 @@ CONVERTERS: dict[str, Callable[..., Any]] = {
     "log_softmax": lambda add, x, axis=-1: add("LogSoftmax", x, axis=axis),
     "sum": _reduce("ReduceSum"),
     "mean": _reduce("ReduceMean"),
+    "max": _reduce("ReduceMax"),
+    "argmax": lambda add, x, axis: _as_float(add, add("ArgMax", x, axis=axis, keepdims=0)),
+    "topk": _topk,
+    "where": lambda add, test, x, y: add("Where", add("Cast", test, to=TensorProto.BOOL), x, y),
     "_np_cumsum": lambda add, x, axis: add("CumSum", x, axis),
     "batch_dot": _batch_dot,
     "transpose": lambda add, x, axes=(): add("Transpose", x, perm=axes or None),
@@ -227,15 +268,19 @@ CONVERTERS: dict[str, Callable[..., Any]] = {
     "slice_axis": _slice,
     "SliceChannel": _split,
     "Concat": lambda add, *xs, dim=1, **_: add("Concat", *xs, axis=dim),
-    "broadcast_like": lambda add, x, like, **_: add("Expand", x, [abs(size) for size in add.shape]),
-    "broadcast_greater": lambda add, a, b: add("Cast", add("Greater", a, b), to=TensorProto.FLOAT),
+    "broadcast_like": _expand,
+    "broadcast_to": _expand,
+    "broadcast_maximum": _same("Max"),
+    "broadcast_minimum": _same("Min"),
+    "arccos": _same("Acos"),
+    "broadcast_greater": lambda add, a, b: _as_float(add, add("Greater", a, b)),
     "zeros_like": lambda add, x: add("Mul", x, 0.0),
     "square": lambda add, x: add("Mul", x, x),
     "log1p": lambda add, x: add("Log", add("Add", x, 1.0)),
     **dict.fromkeys(("Reshape", "Flatten", "expand_dims"), _reshape),
     **{
         name: _same(name.capitalize())
-        for name in ("relu", "sigmoid", "tanh", "abs", "exp", "log", "sqrt", "sin", "cos")
+        for name in ("relu", "sigmoid", "tanh", "abs", "exp", "floor", "log", "sqrt", "sin", "cos")
     },
     **{f"_{name}_scalar": _with_scalar(op) for name, op in _SCALARS.items()},
     **{

@@ -20,7 +20,7 @@ def plot_graph(model: Model) -> Figure:
     graph = model.graph.only("probabilities")
     shapes: dict[Port, Shape] = {}
     with suppress(HarError):  # an operator that XLA lacks: the drawing goes without shapes
-        shapes = node_shapes(graph, (_BATCH, *model.schema.shape))
+        shapes = node_shapes(graph, data=(_BATCH, *model.schema.shape))
 
     depth, counts = {"data": 0}, {name: model.weights[name].size for name in graph.trainable}
     for name, node in graph.nodes.items():

@@ -40,7 +40,7 @@ class XLAEngine:
 
     def predictor(self, graph: Graph, weights: Arrays) -> Predictor:
         placed = jax.device_put({name: weights[name] for name in graph.parameters}, self._device)
-        return lambda batch: jax.device_get(_forward(graph, placed | {"data": batch}))
+        return lambda **inputs: jax.device_get(_forward(graph, placed | inputs))
 
 
 class _Trainer:

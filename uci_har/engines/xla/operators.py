@@ -41,12 +41,10 @@ def evaluate(
 
 
 @lru_cache(maxsize=16)
-def node_shapes(graph: Graph, batch_shape: Shape) -> dict[Port, Shape]:
+def node_shapes(graph: Graph, **inputs: Shape) -> dict[Port, Shape]:
     """The shape of every value in a graph, without running it. It fails if running it would."""
     shapes = {name: parameter.shape for name, parameter in graph.parameters.items()}
-    variables = {
-        k: jax.ShapeDtypeStruct(s, jnp.float32) for k, s in (shapes | {"data": batch_shape}).items()
-    }
+    variables = {k: jax.ShapeDtypeStruct(s, jnp.float32) for k, s in (shapes | inputs).items()}
     ports = sorted(
         {*graph.outputs.values(), *(p for node in graph.nodes.values() for p in node.inputs)}
     )
@@ -83,6 +81,14 @@ def _reduce(
     return jnp.atleast_1d(function(x, axis=reduced_axes(x.ndim, axis, exclude), keepdims=keepdims))
 
 
+def _max(x: Array, axis: Sequence[int], keepdims: bool) -> Array:
+    """In MXNet each of equal maxima gets the whole gradient, which `jnp.max` would share out."""
+    fixed = jax.lax.stop_gradient(x)
+    best = fixed.max(axis, keepdims=True)
+    moving = jnp.where(fixed == best, x - fixed, 0).sum(axis, keepdims=keepdims)  # 0 in value
+    return best.reshape(moving.shape) + moving
+
+
 def _concat(*xs: Array, num_args: int, dim: int = 1) -> Array:
     return jnp.concatenate(xs, dim)
 
@@ -115,6 +121,18 @@ def _broadcast_like(x: Array, like: Array, *, lhs_axes: Shape = (), rhs_axes: Sh
     return jnp.broadcast_to(
         x, [sizes.get(*pair) for pair in enumerate(x.shape)] if sizes else like.shape
     )
+
+
+def _broadcast_to(x: Array, *, shape: Shape) -> Array:
+    return jnp.broadcast_to(x, [size or own for size, own in zip(shape, x.shape, strict=True)])
+
+
+def _topk(
+    x: Array, *, axis: int = -1, k: int = 1, ret_typ: str = "indices", is_ascend: bool = False
+) -> Array:
+    if ret_typ != "value" or axis % x.ndim != x.ndim - 1:
+        raise NotImplementedError
+    return -jax.lax.top_k(-x, k)[0] if is_ascend else jax.lax.top_k(x, k)[0]
 
 
 def _zeros(*, shape: Shape, ctx: str = "", dtype: str = "float32") -> Array:
@@ -152,7 +170,7 @@ _ARITHMETIC: dict[str, Any] = {
     "mul": jnp.multiply,
     "div": jnp.divide,
 }
-_UNARY = ("abs", "cos", "exp", "log", "log1p", "sin", "sqrt", "square", "tanh", "zeros_like")
+_UNARY = ("abs", "arccos", "cos", "exp", "floor", "log", "log1p", "sin", "sqrt", "square", "tanh")
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     "FullyConnected": layers.fully_connected,
@@ -170,6 +188,10 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "log_softmax": lambda x, *, axis=-1: jax.nn.log_softmax(x, axis),
     "sum": partial(_reduce, jnp.sum),
     "mean": partial(_reduce, jnp.mean),
+    "max": partial(_reduce, _max),
+    "topk": _topk,
+    "where": lambda condition, x, y: jnp.where(condition != 0, x, y),
+    "zeros_like": _unary(jnp.zeros_like),
     "argmax": lambda x, *, axis: jnp.argmax(x, axis).astype(jnp.float32),
     "one_hot": lambda x, *, depth: jax.nn.one_hot(x.astype(jnp.int32), depth),
     "batch_dot": _batch_dot,
@@ -188,10 +210,13 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Concat": _concat,
     "_rnn_param_concat": _concat,
     "broadcast_like": _broadcast_like,
+    "broadcast_to": _broadcast_to,
     "_zeros": _zeros,
     "_arange": _arange,
     "_equal": _binary(jnp.equal),
     "broadcast_greater": _binary(jnp.greater),
+    "broadcast_maximum": _binary(jnp.maximum),
+    "broadcast_minimum": _binary(jnp.minimum),
     "_plus_scalar": _scalar(jnp.add),
     "_minus_scalar": _scalar(jnp.subtract),
     "_mul_scalar": _scalar(jnp.multiply),
