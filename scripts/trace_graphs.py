@@ -14,7 +14,6 @@ from typing import Any
 from uci_har.data.spec import VIEWS, Schema, motion_schema
 from uci_har.engines.graph import Graph
 from uci_har.errors import HarError
-from uci_har.inference.steps import COUNTER
 from uci_har.models.assembly import AUGMENT, body_stages, loss, softmax
 from uci_har.models.recipes import NAMES, find_recipe
 from uci_har.models.stages import PRIMES, SHIPPED, Stage, default_settings, source_hash
@@ -36,7 +35,6 @@ def default_stages() -> Iterator[Stage]:
     kinds += [replace(windows, shape=(steps, 6)) for steps in (16, 32, 48)]  # shorter frames
     labels = [("ab", False), ("abc", False), ("abc", True)]
     yield AUGMENT
-    yield COUNTER
     for kind, (classes, per_step), name in product(kinds, labels, NAMES):
         schema = replace(kind, classes=tuple(classes), per_step=per_step)
         recipe = replace(find_recipe(name), any_orientation=schema.is_motion_signals)

@@ -38,10 +38,9 @@ def test_bursts_give_the_windows_that_were_sampled(wait, unit):
     samples = zip(unit * in_bursts(M.t, wait), np.hstack([M.acc, M.gyro]), strict=True)
     windows = [due for stamp, row in samples for due in feed.push(stamp, row)]
     assert len(windows) >= 13
-    for start, recording, first in windows:
+    for start, window, *_ in windows:
         # The first stamp is that of the first burst's last sample.
         expected = stride(wait - 0.02 + start + np.arange(128) / 50)
-        window = recording.stretches[0].samples[first : first + 128]
         np.testing.assert_allclose(window[3:], expected[3:], atol=0.04)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from uci_har.inference.steps import CONTEXT, COUNTER, count_steps, is_gait, steps_per_sample
+from uci_har.inference.steps import count_steps, is_gait, steps_per_sample
 from uci_har.sensors.recording import Recording, Stretch
 
 # The size in g of the vertical movement at 1, 2, 3 and 4 times a stride, and of the swing.
@@ -28,50 +28,37 @@ def rest(seconds):
     return np.random.default_rng(0).normal([0, 0, 1], 0.01, (50 * seconds, 3))
 
 
-def counted(acceleration, engine):
+def counted(acceleration):
     everywhere = np.ones(len(acceleration), bool)
-    return steps_per_sample(acceleration.astype(np.float32), everywhere, engine).sum()
+    return steps_per_sample(acceleration.astype(np.float32), everywhere).sum()
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
 @pytest.mark.parametrize(("cadence", "size"), [(85, 0.6), (110, 1), (135, 1.3), (170, 3)])
-def test_slow_walks_and_jogs_are_counted_wherever_the_device_is(
-    placement, cadence, size, reference
-):
+def test_slow_walks_and_jogs_are_counted_wherever_the_device_is(placement, cadence, size):
     error = 6 if (cadence, placement) == (170, "wrist") else 3  # some strides pass for steps
-    assert counted(gait(100, cadence, placement, size), reference) == pytest.approx(100, abs=error)
+    assert counted(gait(100, cadence, placement, size)) == pytest.approx(100, abs=error)
 
 
-def test_the_way_up_changes_nothing(engine):
+def test_the_way_up_changes_nothing():
     walk = gait(100, 110, "pocket")
     turned = Rotation.from_euler("xyz", [1, 2, 3]).apply(walk)
-    assert counted(turned, engine) == pytest.approx(counted(walk, engine), abs=0.01)
+    assert counted(turned) == pytest.approx(counted(walk), abs=0.01)
 
 
-def test_standing_adds_less_than_a_step_at_each_start_and_stop(reference):
+def test_standing_adds_less_than_a_step_at_each_start_and_stop():
     parts = [rest(7), gait(30, 110), rest(3), gait(30, 110), rest(7)]
-    assert counted(np.vstack(parts), reference) == pytest.approx(60, abs=3)
-    assert counted(rest(600), reference) == 0
+    assert counted(np.vstack(parts)) == pytest.approx(60, abs=3)
+    assert counted(rest(600)) == 0
 
 
-def test_only_gait_is_counted_and_up_to_the_last_sample(reference):
+def test_only_gait_is_counted_and_up_to_the_last_sample():
     samples = np.pad(gait(40, 120), [(0, 0), (3, 0)]).astype(np.float32)  # 20 s
     recording = Recording("walk", [Stretch(0, samples), Stretch(100, samples)], (), "")
     starts, stretches = np.array([0, 10, 100, 110]), np.array([0, 0, 1, 1])
-    steps = count_steps(recording, starts, stretches, np.array([1, 0, 0, 1], bool), reference)
+    steps = count_steps(recording, starts, stretches, np.array([1, 0, 0, 1], bool))
     assert steps.counts.tolist() == [20, 0, 0, 20]
     assert steps.cadences == pytest.approx([120, np.nan, np.nan, 120], abs=2, nan_ok=True)
-
-
-def test_onnx_counts_the_same(reference):
-    onnxruntime = pytest.importorskip("onnxruntime")
-    from uci_har.engines.onnx_graph import to_onnx
-
-    rows = np.stack([gait(20, 110, "wrist")[:CONTEXT], rest(6)[:CONTEXT]]).astype(np.float32)
-    exported = to_onnx(COUNTER.graph(), {}, rows.shape[1:]).SerializeToString()
-    (steps,) = onnxruntime.InferenceSession(exported).run(None, {"data": rows})
-    expected = reference.predictor(COUNTER.graph(), {})(rows)["steps"]
-    np.testing.assert_allclose(steps, expected, atol=1e-5)
 
 
 def test_a_class_is_a_gait_by_its_name():

@@ -6,9 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from uci_har.calibration.measures import by_gyroscope
+from uci_har.calibration.memory import Memory
 from uci_har.calibration.novelty import Novelty
 from uci_har.calibration.posture import Postures
-from uci_har.calibration.smoothing import smooth
+from uci_har.calibration.smoothing import smooth, smooth_from_past
 from uci_har.calibration.temperature import fit_inverse_temperature, sharpen
 from uci_har.data.dataset import UNLABELLED, Samples
 from uci_har.data.spec import Schema
@@ -31,7 +33,7 @@ class Evidence(NamedTuple):
 
 
 class Answers(NamedTuple):
-    activities: np.ndarray
+    numbers: np.ndarray  # among the calibration's `possible_answers`
     probabilities: np.ndarray  # 0 for `UNKNOWN`
 
 
@@ -78,9 +80,25 @@ class Calibration:
 
     def answer(self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool) -> Answers:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""
-        probabilities, unknown = self._weigh(evidence, classes, smoothed)
-        activities = np.where(unknown, UNKNOWN, np.array(classes)[probabilities.argmax(1)])
-        return Answers(activities, np.where(unknown, 0, probabilities.max(1)))
+        return _decided(*self._weigh(evidence, classes, smoothed))
+
+    def answer_from_past(
+        self, evidence: Evidence, classes: tuple[str, ...], memory: Memory
+    ) -> Answers:
+        """The answer for the latest window of a stream. It is unknown by its own novelty alone."""
+        x, probabilities, _, has_gyroscope, _ = evidence
+        both = by_gyroscope(self.temperatures, has_gyroscope)
+        unsmoothed, smoothed = both[0], both[1]
+        unknown = self._novelty_of(evidence) > 1
+        probabilities = np.where(unknown, 1 / len(classes), sharpen(probabilities, unsmoothed))
+        if self.postures:
+            probabilities, _ = self.postures.reweigh_from_past(probabilities, x, classes, memory)
+        return _decided(sharpen(smooth_from_past(probabilities, memory), smoothed), unknown)
+
+    def _novelty_of(self, evidence: Evidence) -> np.ndarray:
+        if self.novelty is None:
+            return np.zeros(len(evidence.x))
+        return self.novelty.of(evidence.x, evidence.has_gyroscope)
 
     def _weigh(
         self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool
@@ -89,7 +107,7 @@ class Calibration:
         x, probabilities, stretches, has_gyroscope, _ = evidence
         inverse_temperatures = self.temperatures[has_gyroscope]
         probabilities = sharpen(probabilities, inverse_temperatures.unsmoothed)
-        novelty = self.novelty.of(x, has_gyroscope) if self.novelty else np.zeros(len(x))
+        novelty = self._novelty_of(evidence)
         if not smoothed:
             return probabilities, novelty > 1
 
@@ -101,3 +119,9 @@ class Calibration:
             probabilities = self.postures.reweigh(probabilities, x, classes)
         probabilities = sharpen(smooth(probabilities, stretches), inverse_temperatures.smoothed)
         return probabilities, novelty > 1
+
+
+def _decided(probabilities: np.ndarray, unknown: np.ndarray) -> Answers:
+    """`UNKNOWN` is the answer after the last class."""
+    numbers = np.where(unknown, probabilities.shape[1], probabilities.argmax(1))
+    return Answers(numbers, np.where(unknown, 0, probabilities.max(1)))

@@ -1,6 +1,9 @@
 """Plain physical measures of windows of motion signals."""
 
+from collections.abc import Mapping
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 
@@ -14,6 +17,11 @@ LEAST_GRAVITY = 0.5
 """In g. A smaller mean acceleration is not gravity, and shows no way up."""
 JERK_LAG = 3
 """Jerk is the change over this many samples: 60 ms, which any usable rate resolves."""
+
+
+def by_gyroscope(pair: Mapping[bool, ArrayLike], has_gyroscope: bool | np.ndarray) -> np.ndarray:
+    """The value of a pair that suits a recording with a gyroscope, or without."""
+    return np.where(has_gyroscope, pair[True], pair[False])
 
 
 def gravity(x: np.ndarray) -> np.ndarray:
@@ -35,7 +43,7 @@ def spread(x: np.ndarray) -> np.ndarray:
 
 def movement_sizes(x: np.ndarray, axes: slice) -> np.ndarray:
     """(windows, 3): the logarithms of one sensor's vertical, horizontal and jerky movement."""
-    sensor = np.ascontiguousarray(x[..., axes].swapaxes(1, 2))  # (windows, 3, steps)
+    sensor = x[..., axes].swapaxes(1, 2).copy()  # (windows, 3, steps), laid out so in memory
     movement = sensor - sensor.mean(2, keepdims=True)
     change = (movement[..., JERK_LAG:] - movement[..., :-JERK_LAG]) / 2
     vertical = _power(upward(x)[:, None] @ movement)

@@ -17,7 +17,9 @@ from uci_har.data.splits import folds
 from uci_har.errors import HarError
 from uci_har.models.recipes import Recipe
 
-REFERENCES, NEIGHBOURS, MOST_FOLDS = 3000, 5, 7
+NEIGHBOURS, MOST_FOLDS = 5, 7
+MOST_HELD_OUT = 3000
+"""Windows of each fold, from whose distances the threshold is taken."""
 FAMILIAR = 0.98
 """The novelty threshold is this quantile of the distances of held-out people's windows."""
 LEAST_THRESHOLD = 1.0
@@ -54,22 +56,22 @@ class Novelty:
         found: dict[bool, list[float]] = {True: [], False: []}
         for kept, held, _ in splits:
             others = _references(rows[kept], spec, recipe, rng)
-            x = rows.x[rng.permutation(held)[:REFERENCES]]
+            x = rows.x[rng.permutation(held)[:MOST_HELD_OUT]]
             found[True].extend(_distances(x, others))
             found[False].extend(_distances(spec.without_gyroscope(x), others))
         least = LEAST_THRESHOLD if people < 2 else 0.0
         thresholds = {k: max(least, float(np.quantile(v, FAMILIAR))) for k, v in found.items()}
         return cls(references, thresholds)
 
-    def of(self, x: np.ndarray, has_gyroscope: bool) -> np.ndarray:
+    def of(self, x: np.ndarray, has_gyroscope: bool | np.ndarray) -> np.ndarray:
         """Each window's distance as a multiple of the threshold: above 1, it is unknown."""
-        novelty = _distances(x, self.references) / self.thresholds[has_gyroscope]
-        if self.rests is not None:
-            resting = _is_resting(x)
-            nearest = (measures.upward(x[resting]) @ self.rests.T).max(axis=1, initial=-1)
-            tilt = np.degrees(np.arccos(nearest.clip(-1, 1)))
-            novelty[resting] = np.maximum(novelty[resting], tilt / FAMILIAR_TILT)
-        return novelty
+        threshold = measures.by_gyroscope(self.thresholds, has_gyroscope)
+        novelty = _distances(x, self.references) / threshold
+        if self.rests is None:
+            return novelty
+        nearest = (measures.upward(x) @ self.rests.T).max(axis=1) if len(self.rests) else -1.0
+        tilt = np.degrees(np.arccos(np.clip(nearest, -1, 1)))
+        return np.maximum(novelty, _is_resting(x) * tilt / FAMILIAR_TILT)
 
     def knowing_only_rests_of(self, x: np.ndarray) -> Self:
         """For a model of any orientation that lacks a posture. It would give that one another's
@@ -88,8 +90,8 @@ def _references(
 ) -> np.ndarray:
     """The measures of a sample of the windows, as training showed them to the network."""
     if not spec.is_motion_signals:
-        return rows.x[rng.permutation(len(rows))[:REFERENCES]]
-    x = rows.x[np.resize(rng.permutation(len(rows)), REFERENCES)]
+        return rows.x[rng.permutation(len(rows))[: recipe.references]]
+    x = rows.x[np.resize(rng.permutation(len(rows)), recipe.references)]
     phones = recipe.augmentation
     if phones.drop_gyroscope:
         phones = replace(phones, drop_gyroscope=WITHOUT_GYROSCOPE)
@@ -107,7 +109,7 @@ def _describe(x: np.ndarray) -> np.ndarray:
 def _distances(x: np.ndarray, references: np.ndarray) -> np.ndarray:
     """Each row's mean distance to its nearest references, in the measures that those hold."""
     count, squares, means = min(NEIGHBOURS, len(references)), np.square(references).sum(1), []
-    for rows in np.array_split(x, 1 + len(x) // CHUNK):
+    for rows in (x[first : first + CHUNK] for first in range(0, len(x), CHUNK)):
         if rows.shape[1:] != references.shape[1:]:  # motion features are such measures already
             rows = _describe(rows)[:, : references.shape[1]]
         # |a - b|² = |a|² - 2ab + |b|², and |a|² does not change which are nearest.

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from uci_har.calibration.calibration import UNKNOWN, Answers, Evidence
-from uci_har.calibration.measures import LONG_GAP, NOISE, spread, upward
+from uci_har.calibration.measures import LONG_GAP, NOISE, by_gyroscope, spread, upward
+from uci_har.calibration.memory import Memory
 from uci_har.calibration.posture import Postures
-from uci_har.calibration.smoothing import smooth
+from uci_har.calibration.smoothing import smooth, smooth_from_past
 from uci_har.calibration.temperature import sharpen
 from uci_har.metrics import bounds
 
@@ -29,6 +30,8 @@ LEVEL, SENSOR_NOISE = np.radians(10), 0.007
 """A device within this angle of flat, and moving by less than this in g, may be on a table."""
 MOTIONLESS_WINDOWS = 235
 """At any angle, so may one that shows only noise for this long: five minutes."""
+CHUNK = 1024
+"""Windows at a time, to spare memory."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,44 @@ class OpenSetCalibration:
             probabilities = evidence.probabilities
             movement = movements(probabilities, is_posture)
 
+        may_be_put_down = _may_be_put_down(evidence, smoothed)
+        return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
+
+    def answer_from_past(
+        self, evidence: Evidence, classes: tuple[str, ...], memory: Memory
+    ) -> Answers:
+        """The answer for the latest window of a stream, from its bout and the walking so far."""
+        x, _, _, has_gyroscope, _ = evidence
+        is_posture = np.isin(classes, POSTURES)
+        probabilities = _bout_mean_so_far(evidence, is_posture, memory)
+        inverse_temperature = by_gyroscope(self.inverse_temperatures, has_gyroscope)
+        movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
+        probabilities, has_walked = self.postures.reweigh_from_past(
+            probabilities, x, classes, memory
+        )
+        threshold = np.where(
+            has_walked, LIKELIER_THAN_NOT, by_gyroscope(self.thresholds, has_gyroscope)
+        )
+        in_a_row = (memory.recall("motionless", 1) + 1) * (spread(x) < NOISE)
+        has_lain_long = memory.keep("motionless", in_a_row) >= MOTIONLESS_WINDOWS
+        may_be_put_down = _lies_flat(x, spread(x)) | has_lain_long
+        return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
+
+    def _decided(
+        self, movement: np.ndarray, probabilities: np.ndarray, threshold: np.ndarray,
+        may_be_put_down: np.ndarray, classes: tuple[str, ...],
+    ) -> Answers:  # fmt: skip
+        """The likeliest kind of movement; and for a rest, its posture if that is sure enough."""
+        number_of, is_posture = self.possible_answers(classes).index, np.isin(classes, POSTURES)
+        kinds = np.array([*map(number_of, np.array(classes)[~is_posture]), number_of(STILL)])
+        postures = np.array([*map(number_of, np.array(classes)[is_posture])])
+
+        kind = np.choose(movement.argmax(1), kinds)
         posture = sharpen(probabilities[:, is_posture], 1)
-        is_sure = (posture.max(1) >= threshold) & ~_may_be_put_down(evidence, smoothed)
-        names = np.array([*np.array(classes)[~is_posture], STILL], object)[movement.argmax(1)]
-        sureness = movement.max(1)
-        named = (names == STILL) & is_sure
-        names[named] = np.array(classes)[is_posture][posture[named].argmax(1)]
-        sureness[named] *= posture[named].max(1)
-        return Answers(names.astype(str), np.where(names == UNKNOWN, 0, sureness))
+        is_named = (kind == number_of(STILL)) & (posture.max(1) >= threshold) & ~may_be_put_down
+        numbers = np.where(is_named, np.choose(posture.argmax(1), postures), kind)
+        sureness = movement.max(1) * np.where(is_named, posture.max(1), 1)
+        return Answers(numbers, np.where(kind == number_of(UNKNOWN), 0, sureness))
 
 
 def movements(probabilities: np.ndarray, is_posture: np.ndarray) -> np.ndarray:
@@ -86,12 +119,32 @@ def bout_means(evidence: Evidence, is_posture: np.ndarray) -> np.ndarray:
     kinds = smooth(movement, evidence.stretches, STAY).argmax(1)
     up = upward(evidence.x)
     has_shifted = np.zeros(len(up), bool)
-    has_shifted[2:] = (up[2:] * up[:-2]).sum(1) < np.cos(SHIFT)
+    has_shifted[2:] = _has_shifted(up[:-2], up[2:])
     begins = (np.diff(kinds, prepend=-1) != 0) | (np.diff(evidence.stretches, prepend=-1) != 0)
     starts = np.flatnonzero(begins | (has_shifted & (kinds == movement.shape[1] - 1)))
     lengths = np.diff(starts, append=len(kinds))
     means = np.add.reduceat(evidence.probabilities.astype(float), starts) / lengths[:, None]
     return np.repeat(means, lengths, axis=0)
+
+
+def _bout_mean_so_far(evidence: Evidence, is_posture: np.ndarray, memory: Memory) -> np.ndarray:
+    """`bout_means` for the latest window of a stream."""
+    movement = sharpen(movements(evidence.probabilities, is_posture), OVERLAP)
+    kind = smooth_from_past(movement, memory, STAY).argmax(1)
+    goes_on = kind == memory.delayed("kind", kind, 1)
+
+    up = upward(evidence.x)
+    earlier = memory.delayed("way up", up, 2)
+    is_resting, is_known = kind == movement.shape[1] - 1, np.abs(earlier).sum(1) > 0
+    has_shifted = is_resting & is_known & _has_shifted(earlier, up)
+
+    so_far = memory.recall("bout length", 1) * (goes_on & ~has_shifted)
+    length = memory.keep("bout length", so_far + 1)
+    return memory.moved_towards("bout mean", evidence.probabilities, 1 / length)
+
+
+def _has_shifted(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return (earlier * later).sum(1) < np.cos(SHIFT)
 
 
 def _spells(evidence: Evidence) -> list[slice]:
@@ -102,12 +155,15 @@ def _spells(evidence: Evidence) -> list[slice]:
 
 
 def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:
-    """Phones and watches have their z axis through the screen."""
-    parts = np.array_split(evidence.x, 1 + len(evidence.x) // 1024)  # to spare memory
+    parts = np.array_split(evidence.x, 1 + len(evidence.x) // CHUNK)
     movement = np.concatenate([spread(x) for x in parts])
-    is_level = np.abs(upward(evidence.x)[:, -1]) > np.cos(LEVEL)
-    result = is_level & (movement < SENSOR_NOISE)
+    result = _lies_flat(evidence.x, movement)
     for start, end in bounds(movement < NOISE) if smoothed else ():
         if movement[start] < NOISE and end - start >= MOTIONLESS_WINDOWS:
             result[start:end] = True
     return result
+
+
+def _lies_flat(x: np.ndarray, movement: np.ndarray) -> np.ndarray:
+    """Phones and watches have their z axis through the screen."""
+    return (np.abs(upward(x)[:, -1]) > np.cos(LEVEL)) & (movement < SENSOR_NOISE)

@@ -6,11 +6,13 @@ depends on where the phone is carried, which the size of the gait gives away.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from uci_har.calibration.measures import STILL, gravity, movement_sizes
+from uci_har.calibration.memory import Memory
 from uci_har.calibration.temperature import normalised
 from uci_har.data.dataset import Samples
 from uci_har.sensors.channels import ACCELERATION_AXES
@@ -20,7 +22,8 @@ Side = Literal["before", "after", "both"]
 NEARBY, LEAST = 10, 5
 """Up is the mean over this many walking windows on either side, if the recording has `LEAST`."""
 SURELY_WALKING = 0.6
-ANGLES = np.arange(0, 181, 3)
+ANGLE_STEP = 3
+ANGLES = np.arange(0, 181, ANGLE_STEP)
 ANGLE_OFFSET, ANGLE_SPREAD = 5, 0.2
 """Tilts are smoothed over about 20% of their size; the offset, in degrees, keeps that above 0."""
 GAIT_SPREAD, GAIT_TAIL = 0.2, 4
@@ -53,7 +56,7 @@ class Postures:
             for label in np.unique(own.y):
                 if np.median(own.x[own.y == label][..., ACCELERATION_AXES].std(1)) < STILL:
                     table[label] = _density(tilts[own.y == label])
-            gaits.append(_gait(own.x[walking]))
+            gaits.append(_typical_gait(own.x[walking]))
             tables.append(table)
         return cls(np.array(gaits), np.array(tables, np.float32)) if gaits else None
 
@@ -66,24 +69,51 @@ class Postures:
     ) -> np.ndarray:  # fmt: skip
         """Share the still classes' probability out anew, given the windows' tilts from `sides`."""
         walking = _surely_walking(probabilities, classes)
-        known = ~np.isnan(self.tilts)
-        still = known.any(axis=(0, 2))
-        if walking.sum() < LEAST or not still.any():
+        if walking.sum() < LEAST or not self._still.any():
             return probabilities
-        gait = _gait(x[walking])[: self.gaits.shape[1]]  # files of version 1 lack the swing
+        tables = self._tables_for(_typical_gait(x[walking]))
+        shared = [self._shared_out(probabilities, _tilts(x, walking, s), tables) for s in sides]
+        return np.mean(shared, axis=0)
+
+    def reweigh_from_past(
+        self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...], memory: Memory
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`reweigh` for one window, by the walking so far; and whether there has been enough."""
+        is_walking = _surely_walking(probabilities, classes)
+        walked = memory.keep("walked", memory.recall("walked", 1) + is_walking)
+        has_walked = walked >= LEAST
+        if not self._still.any():
+            return probabilities, has_walked
+        direction = _unit(gravity(x))
+        up = memory.moved_towards("up", direction, is_walking / walked.clip(1, NEARBY))
+        gait = memory.moved_towards("gait", _gaits(x), is_walking / walked.clip(1, GAIT_WINDOWS))
+        shared = self._shared_out(probabilities, _angles(direction, up), self._tables_for(gait[0]))
+        return np.where(has_walked, shared, probabilities), has_walked
+
+    @cached_property
+    def _still(self) -> np.ndarray:
+        """Which classes have tables."""
+        return ~np.isnan(self.tilts).all(axis=(0, 2))
+
+    def _tables_for(self, gait: np.ndarray) -> np.ndarray:
+        """(still classes, angles): the wearers' tables, averaged by how like this their gait is."""
+        gait = gait[: self.gaits.shape[1]]  # files of version 1 lack the swing
         difference = np.square(self.gaits - gait).sum(1) / GAIT_SPREAD**2
         likeness = (1 + difference / GAIT_TAIL) ** -GAIT_TAIL
-        weights = np.where(known, likeness[:, None, None], 0)[:, still]
-        tables = np.average(np.nan_to_num(self.tilts[:, still]), axis=0, weights=weights)
+        tables = self.tilts[:, self._still]
+        totals = likeness @ np.nan_to_num(tables).reshape(len(tables), -1)
+        return totals.reshape(tables.shape[1:]) / (likeness @ ~np.isnan(tables[..., 0]))[:, None]
 
-        before, shared_out = probabilities[:, still].clip(1e-9), []
-        for side in sides:
-            tilts = _tilts(x, walking, side)
-            likelihoods = np.column_stack([np.interp(tilts, ANGLES, table) for table in tables])
-            shared_out.append(normalised(before * (likelihoods + MOVED)))
-        result = probabilities.copy()
-        result[:, still] = before.sum(1, keepdims=True) * np.mean(shared_out, axis=0)
-        return result
+    def _shared_out(
+        self, probabilities: np.ndarray, tilts: np.ndarray, tables: np.ndarray
+    ) -> np.ndarray:
+        """Bayes' rule among the still classes, which keep the probability that they had in all."""
+        nearness = np.maximum(1 - np.abs(tilts[:, None] - ANGLES) / ANGLE_STEP, 0)
+        likelihoods = nearness @ tables.swapaxes(0, 1)  # each table, interpolated at each tilt
+        before = probabilities[:, self._still].clip(1e-9)
+        after = before.sum(1, keepdims=True) * normalised(before * (likelihoods + MOVED))
+        into_place = np.eye(len(self._still))[self._still]
+        return probabilities * ~self._still + after @ into_place
 
 
 def _tilts(x: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarray:
@@ -98,6 +128,10 @@ def _tilts(x: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarra
         own = before if side == "before" else after
         count = walked if side == "before" else walked[-1] - walked
         up = np.where((count >= LEAST)[:, None], own, up)
+    return _angles(directions, up)
+
+
+def _angles(directions: np.ndarray, up: np.ndarray) -> np.ndarray:
     return np.degrees(np.arccos((directions * _unit(up)).sum(1).clip(-1, 1)))
 
 
@@ -107,15 +141,17 @@ def _density(tilts: np.ndarray) -> np.ndarray:
     return np.exp(-(apart**2) / 2).mean(1)
 
 
-def _gait(walking: np.ndarray) -> np.ndarray:
-    """The sizes of its movement and of its swing. It needs no gyroscope."""
-    some = walking[:: 1 + len(walking) // GAIT_WINDOWS]
-    span = min(ONE_STEP, some.shape[1] // 2)
-    totals = np.cumsum(some, axis=1)
+def _typical_gait(walking: np.ndarray) -> np.ndarray:
+    return np.median(_gaits(walking[:: 1 + len(walking) // GAIT_WINDOWS]), axis=0)
+
+
+def _gaits(x: np.ndarray) -> np.ndarray:
+    """(windows, 5): the sizes of their movement and of their swing. It needs no gyroscope."""
+    span = min(ONE_STEP, x.shape[1] // 2)
+    totals = np.cumsum(x[..., ACCELERATION_AXES], axis=1)
     swings = (totals[:, span:] - totals[:, :-span]) / span
-    vertical, horizontal, _ = movement_sizes(swings, ACCELERATION_AXES).T
-    sizes = np.column_stack([movement_sizes(some, ACCELERATION_AXES), vertical, horizontal])
-    return np.median(sizes, axis=0)
+    vertical_and_horizontal = movement_sizes(swings, ACCELERATION_AXES)[:, :2]
+    return np.hstack([movement_sizes(x, ACCELERATION_AXES), vertical_and_horizontal])
 
 
 def _surely_walking(probabilities: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:

@@ -15,7 +15,7 @@ def fit_inverse_temperature(y: np.ndarray, probabilities: np.ndarray) -> float:
     return float(min(CANDIDATES, key=lambda value: log_loss(y, sharpen(probabilities, value))))
 
 
-def sharpen(probabilities: np.ndarray, inverse_temperature: float) -> np.ndarray:
+def sharpen(probabilities: np.ndarray, inverse_temperature: float | np.ndarray) -> np.ndarray:
     """What multiplying the logits by `inverse_temperature` would give."""
     return normalised(probabilities.astype(np.float64).clip(1e-12) ** inverse_temperature)
 

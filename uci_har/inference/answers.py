@@ -11,7 +11,7 @@ from uci_har.inference.model import Model
 
 
 class Classified(NamedTuple):
-    activities: np.ndarray
+    numbers: np.ndarray  # among the model's possible answers
     probabilities: np.ndarray
     unsmoothed: np.ndarray  # (windows, classes): what the network made of each on its own
 
@@ -23,13 +23,15 @@ def classify_windows(
     """The calibrated answers for one recording's windows, in time order."""
     probabilities = window_probabilities(model, x, engine)
     evidence = Evidence(x, probabilities, stretches, has_gyroscope, starts)
-    answers = model.calibration.answer(evidence, model.classes, smoothed)
-    return Classified(*answers, probabilities)
+    return Classified(*model.calibration.answer(evidence, model.classes, smoothed), probabilities)
 
 
 def window_probabilities(model: Model, x: np.ndarray, engine: Engine) -> np.ndarray:
+    return per_window(model.probabilities(x, engine), model)
+
+
+def per_window(probabilities: np.ndarray, model: Model) -> np.ndarray:
     """(windows, classes), even from a model that labels each step."""
-    probabilities = model.probabilities(x, engine)
     return probabilities.mean(axis=1) if model.schema.per_step else probabilities
 
 

@@ -11,15 +11,16 @@ from uci_har.sensors.clock import LONGEST_WAIT, RESET, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import ACCELEROMETER, GYROSCOPE
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.recording import Recording, check_fast_enough, join_streams
-from uci_har.sensors.resampling import REACH
+from uci_har.sensors.recording import check_fast_enough, join_streams
+from uci_har.sensors.resampling import Grid
 from uci_har.sensors.streams import Stream, check_rate, sample_times
 from uci_har.sensors.ticks import POSSIBLE_RATES, tick_length
 
 NAME = "the live stream"
-LOOK_AHEAD = REACH + 2
-"""Samples past a window's end that its filters read: 0.12 s."""
-MEMORY = 640
+SLOPE_SAMPLES = 2
+"""Interpolation reads so many samples beyond those that the low-pass reaches."""
+HISTORY = 12.8
+"""Seconds before a window, which help to show the unit of its acceleration."""
 FEWEST_STAMPS = 32
 """From which a unit is told. At the least rate, they are in before the first window is."""
 MOST_STAMPS = 1024
@@ -32,14 +33,17 @@ class Due(NamedTuple):
     """A window that has just been completed."""
 
     start: float  # seconds from the first sample of all
-    recording: Recording  # of one stretch: the window, and the past that its filters need
-    first: int  # the window's first sample in that stretch
+    samples: np.ndarray  # (window, 6) at the model's rate, in a recording's order and units
+    sensors: tuple[str, ...]
+    follows_on: bool  # from the last window, with no gap
 
 
 class Feed:
     def __init__(self, spec: InputSpec, hints: Hints) -> None:
         self._spec, self._hints = spec, hints
         self._tick = hints.tick
+        # The recogniser has its own low-pass. This one takes off only what the rate cannot hold.
+        self._grid = Grid(spec.sample_rate, cutoff=spec.sample_rate / 2)
         self._waiting: list[tuple[float, np.ndarray]] = []  # until the unit is known
         self._times: list[float] = []
         self._rows: list[np.ndarray] = []
@@ -95,8 +99,9 @@ class Feed:
         return self._next_window() if time >= self._needed() else None
 
     def _needed(self) -> float:
-        end = max(self._first + self._spec.window, WINDOW)  # no stretch is shorter
-        return self._start + (end + LOOK_AHEAD) / RATE
+        rate, look_ahead = self._grid.rate, self._grid.reach + SLOPE_SAMPLES
+        end = max((self._first + self._spec.window) / rate, WINDOW / RATE)  # no stretch is shorter
+        return self._start + end + look_ahead / rate
 
     def _restart(self, time: float) -> None:
         self._start, self._first = time, 0
@@ -109,8 +114,9 @@ class Feed:
             )
 
     def _next_window(self) -> Due | None:
-        history = min(self._first, MEMORY)
-        begin = self._start + (self._first - history) / RATE
+        rate = self._grid.rate
+        history = min(self._first, round(HISTORY * rate))
+        begin = self._start + (self._first - history) / rate
         stale = bisect.bisect(self._times, begin - LONGEST_WAIT)
         del self._times[:stale], self._rows[:stale]
         stamped, rows = np.array(self._times), np.array(self._rows)
@@ -130,7 +136,9 @@ class Feed:
             inside = slice(max(0, np.searchsorted(seconds, begin, "right") - 1), None)
             unit = "rad/s" if role == GYROSCOPE else None
             streams[role] = Stream(seconds[inside].clip(begin), values[fresh][inside], unit)
-        start = self._start - (self._origin or 0) + self._first / RATE
+        start, follows_on = self._start - (self._origin or 0) + self._first / rate, self._first > 0
         self._first += self._spec.stride
         self._restarts = 0
-        return Due(start, join_streams(NAME, streams, self._hints), history)
+        recording = join_streams(NAME, streams, self._hints, grid=self._grid)
+        samples = recording.stretches[0].samples[history : history + self._spec.window]
+        return Due(start, samples, recording.sensors, follows_on)

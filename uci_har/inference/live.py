@@ -5,20 +5,25 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uci_har.data.windows import cut, require
+from uci_har.data.windows import require
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
-from uci_har.inference.answers import classify_windows, needed_sensors
-from uci_har.inference.feed import Due, Feed
+from uci_har.inference.answers import needed_sensors
+from uci_har.inference.feed import NAME, Due, Feed
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
+from uci_har.inference.stream import Stream
 from uci_har.inference.timeline import Segment
-from uci_har.sensors.features import RATE
+from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 from uci_har.sensors.hints import Hints
 
 
 class Live:
-    """Push samples in, and get a label every 1.28 s. Each depends on earlier samples alone."""
+    """Push samples in, and get a label every half window. Each depends on earlier samples alone.
+
+    Attributes:
+        steps: how many have been counted so far.
+    """
 
     def __init__(
         self,
@@ -26,9 +31,12 @@ class Live:
         hints: Hints | None = None,
         engine: str | Engine = "auto",
     ) -> None:
-        self._model = as_model(model)
-        self._needed, self._engine = needed_sensors(self._model), self._model.engine(engine)
-        self._feed = Feed(self._model.schema, hints or Hints())
+        model = as_model(model)
+        self.steps = 0
+        self._stream = Stream.of(model)
+        self._state = self._stream.first_state()
+        self._recognise = self._stream.recogniser(engine)
+        self._feed = Feed(model.schema, hints or Hints())
 
     def push(
         self, seconds: ArrayLike, acceleration: ArrayLike, gyroscope: ArrayLike | None = None
@@ -58,12 +66,13 @@ class Live:
         return [self._label(due) for time, row in samples for due in self._feed.push(time, row)]
 
     def _label(self, due: Due) -> Segment:
-        start, recording, first = due
-        schema = self._model.schema
-        require(recording.name, recording.sensors, self._needed)
-        x = cut(recording.stretches[0].samples, np.array([first]), schema)
-        has_gyroscope = "gyroscope" in recording.sensors
-        (activity,), (probability,), _ = classify_windows(
-            self._model, x, np.zeros(1), self._engine, smoothed=False, has_gyroscope=has_gyroscope
-        )
-        return Segment(start, start + schema.window / RATE, str(activity), float(probability))
+        model = self._stream.model
+        require(NAME, due.sensors, needed_sensors(model))
+        samples = np.hstack([due.samples[:, ACCELERATION_AXES], due.samples[:, GYROSCOPE_AXES]])
+        state = self._state if due.follows_on else self._stream.first_state()
+        answer = self._recognise(samples=samples, state=state)
+        self._state = answer["next_state"]
+        self.steps += int(answer["steps"][0])
+        activity = model.possible_answers[int(answer["activity"][0])]
+        end = due.start + model.schema.duration
+        return Segment(due.start, end, activity, float(answer["probability"][0]))

@@ -46,6 +46,11 @@ class Model:
         return self.schema.classes
 
     @property
+    def possible_answers(self) -> tuple[str, ...]:
+        """For a window of a recording: the classes, `unknown`, and perhaps `STILL`."""
+        return self.calibration.possible_answers(self.classes)
+
+    @property
     def parameter_count(self) -> int:
         return sum(self.weights[name].size for name in self.graph.trainable)
 

@@ -87,12 +87,13 @@ def _as_predict_answers(model: Model, rows: Samples, probabilities: np.ndarray) 
     """Class numbers, with one more for `STILL`. A person's walks serve all their recordings."""
     assert rows.recordings is not None
     wearers = rows.recordings if rows.subjects is None else rows.subjects
-    names, numbers = [*model.classes, STILL], np.zeros(len(rows), int)
+    as_class = np.array([(*model.classes, STILL).index(name) for name in model.possible_answers])
+    numbers = np.zeros(len(rows), int)
     for own in (wearers == wearer for wearer in np.unique(wearers)):
         has_gyroscope = bool(rows.x[own][..., GYROSCOPE_AXES].any())
         evidence = Evidence(rows.x[own], probabilities[own], rows.recordings[own], has_gyroscope)
         answers = model.calibration.answer(evidence, model.classes, smoothed=True)
-        numbers[own] = [names.index(name) for name in answers.activities]
+        numbers[own] = as_class[answers.numbers]
     return numbers
 
 

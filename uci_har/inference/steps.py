@@ -1,30 +1,30 @@
 """Steps and cadence, where a model has found walking, stairs or jogging."""
 
+import math
 import re
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from uci_har.engines.engine import Engine, Predictor, forward
+from uci_har.calibration.memory import Memory
+from uci_har.data.spec import InputSpec
+from uci_har.inference.model import Model
+from uci_har.inference.step_counter import StepCounter
 from uci_har.metrics import bounds
-from uci_har.models.stages import Stage
 from uci_har.sensors.channels import ACCELERATION_AXES
 from uci_har.sensors.features import RATE
 from uci_har.sensors.recording import Recording
 
-CONTEXT, HOP = 256, 64
-"""The counter reads 5.12 s, which holds several strides of a slow walk, for each 1.28 s."""
-COUNTER = Stage("steps.StepCounter", {"context": CONTEXT, "hop": HOP})
+COUNTER = StepCounter(RATE)
+CHUNK = 256
+"""Contexts at a time, to stay in the processor's cache."""
 LEAST_LIKENESS = 0.3
 """Smoothing takes a pause, or putting the phone away, into the walk around it. Leaving out the
 windows below this probability halves the error on the training walks."""
 GAIT_WORDS = re.compile(r"(walk|jog|hik)\w*|runs?|running|(up|down)?stairs?")
 NEGATIONS = {"no", "non", "not"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # in snake_case, CamelCase or CAPITALS
-
-_counters: dict[tuple[str, str], Predictor] = {}
-"""By engine and device, so that a folder of recordings binds or compiles the graph once."""
 
 
 class Steps(NamedTuple):
@@ -40,19 +40,20 @@ def is_gait(activity: str) -> bool:
     return any(map(GAIT_WORDS.fullmatch, words)) and NEGATIONS.isdisjoint(words)
 
 
-def stepping(
-    activities: np.ndarray, unsmoothed: np.ndarray, classes: tuple[str, ...]
-) -> np.ndarray:
-    """The windows whose answer is a gait, and that look somewhat like one on their own too."""
-    gaits = np.array([is_gait(name) for name in classes])
-    looks_like_one = unsmoothed[:, gaits].sum(axis=1) > LEAST_LIKENESS
-    return np.isin(activities, np.array(classes)[gaits]) & looks_like_one
+def stepping(numbers: np.ndarray, unsmoothed: np.ndarray, model: Model) -> np.ndarray:
+    """The windows whose answer is a gait, and that look somewhat like one on their own too.
+
+    `numbers` are among the model's possible answers.
+    """
+    gait_answers = np.flatnonzero([is_gait(name) for name in model.possible_answers])
+    gait_classes = np.array([is_gait(name) for name in model.classes])
+    looks_like_one = unsmoothed[:, gait_classes].sum(axis=1) > LEAST_LIKENESS
+    return (numbers[:, None] == gait_answers).any(axis=1) & looks_like_one
 
 
 def count_steps(
-    recording: Recording, starts: np.ndarray, stretches: np.ndarray, in_gait: np.ndarray,
-    engine: Engine,
-) -> Steps:  # fmt: skip
+    recording: Recording, starts: np.ndarray, stretches: np.ndarray, in_gait: np.ndarray
+) -> Steps:
     """The steps of each window that is `in_gait`.
 
     Args:
@@ -67,7 +68,7 @@ def count_steps(
         start, samples = recording.stretches[stretches[first]]
         edges = np.append(np.rint((starts[first:last] - start) * RATE), len(samples)).astype(int)
         wanted = np.repeat(in_gait[first:last], np.diff(edges))
-        per_sample = steps_per_sample(samples[:, ACCELERATION_AXES], wanted, engine)
+        per_sample = steps_per_sample(samples[:, ACCELERATION_AXES], wanted)
         steps[first:last] = np.add.reduceat(per_sample, edges[:-1])
         seconds_stepping[first:last] = np.add.reduceat(per_sample > 0, edges[:-1]) / RATE
     # Rounding the running total carries each fraction of a step into the next window.
@@ -75,18 +76,49 @@ def count_steps(
     return Steps(counts, 60 * steps / np.where(seconds_stepping > 0, seconds_stepping, np.nan))
 
 
-def steps_per_sample(acceleration: np.ndarray, wanted: np.ndarray, engine: Engine) -> np.ndarray:
+def steps_per_sample(acceleration: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The fraction of a step in each of (samples, 3), or 0 where it is not `wanted`."""
-    margin, filler = (CONTEXT - HOP) // 2, -len(acceleration) % HOP
+    hop, margin, filler = COUNTER.hop, COUNTER.margin, -len(acceleration) % COUNTER.hop
     # Mirrored, so that a walk which is cut off by the recording's end is counted up to it.
     padded = np.pad(acceleration, [(margin, filler + margin), (0, 0)], "reflect")
-    contexts = sliding_window_view(padded, CONTEXT, axis=0)[::HOP].swapaxes(1, 2)
-    needed = np.pad(wanted, (0, filler)).reshape(-1, HOP).any(axis=1)
+    contexts = sliding_window_view(padded, COUNTER.context, axis=0)[::hop]
+    needed = np.flatnonzero(np.pad(wanted, (0, filler)).reshape(-1, hop).any(axis=1))
 
-    if (key := (engine.name, engine.device)) not in _counters:
-        _counters[key] = engine.predictor(COUNTER.graph(), {})
-    per_frame = forward(engine, _counters[key], contexts[needed])["steps"]
-    frame = HOP // per_frame.shape[1]
-    per_sample = np.zeros((len(contexts), HOP))
-    per_sample[needed] = np.repeat(per_frame / frame, frame, axis=1)
+    per_sample = np.zeros((len(contexts), hop))
+    for rows in np.array_split(needed, 1 + len(needed) // CHUNK):
+        per_sample[rows] = COUNTER.step_rates(contexts[rows]).repeat(COUNTER.frame, axis=1) / RATE
     return np.where(wanted, per_sample.ravel()[: len(wanted)], 0)
+
+
+def steps_from_past(
+    acceleration: np.ndarray, is_stepping: np.ndarray, spec: InputSpec, memory: Memory
+) -> np.ndarray:
+    """The whole steps that the latest window of a stream adds, from its (window, 3).
+
+    The counter looks about two seconds to each side, so these steps were taken that long ago.
+    """
+    counter = StepCounter(spec.sample_rate)
+    hops = math.ceil(spec.stride / counter.hop)  # which it takes to cover the new samples
+    spacing = spec.stride // hops
+    history = _with_past(acceleration, counter.context + (hops - 1) * spacing, spec.stride, memory)
+    ends = len(history) - spacing * np.arange(hops)
+    contexts = [history[end - counter.context : end].swapaxes(0, 1)[None] for end in ends]
+    step_rate = np.hstack([counter.step_rates(context) for context in contexts]).mean(axis=1)
+
+    windows_ago = max(0, round((counter.margin + (spec.stride - spec.window) / 2) / spec.stride))
+    was_stepping = memory.delayed("stepping", is_stepping, windows_ago)
+    taken = was_stepping * step_rate * (spec.stride / spec.sample_rate)
+    steps = memory.recall("part of a step", 1) + taken
+    whole = np.floor(steps + 0.5)
+    memory.keep("part of a step", steps - whole)
+    return whole
+
+
+def _with_past(window: np.ndarray, length: int, stride: int, memory: Memory) -> np.ndarray:
+    """The window, after enough earlier samples to make `length`. At first they are its mean."""
+    if (earlier := length - len(window)) <= 0:
+        return window
+    past = memory.recall("acceleration", earlier, 3) + memory.is_fresh * window.mean(axis=0)
+    history = np.vstack([past, window])
+    memory.keep("acceleration", history[stride : stride + earlier])
+    return history

@@ -110,22 +110,22 @@ def timeline_of(
     ends = starts + model.schema.duration
     worn = ~not_worn(recording, (starts + ends) / 2)
     engine = model.engine(engine, prefer="mxnet" if worn.sum() < FEW_WINDOWS else "xla")
-    activities, probabilities, unsmoothed = _answers(
-        recording, model, windows, worn, smoothed, engine
-    )
+    numbers, probabilities, unsmoothed = _answers(recording, model, windows, worn, smoothed, engine)
+    names = (*model.possible_answers, NOT_WORN)
+    activities = np.array(names, object)[numbers]
 
     shares = _shares(starts, ends, stretches)
     steps = None
     if _can_count_steps(recording, model):
-        in_gait = stepping(activities, unsmoothed, model.classes)
-        steps = count_steps(recording, shares[:, 0], stretches, in_gait, engine)
+        in_gait = stepping(numbers, unsmoothed, model)
+        steps = count_steps(recording, shares[:, 0], stretches, in_gait)
     return Timeline(
         recording.name,
         list(map(Segment, *(a.tolist() for a in (starts, ends, activities, probabilities)))),
         _segments(shares, stretches, activities, probabilities),
         shares,
         steps,
-        tuple(dict.fromkeys([*model.calibration.possible_answers(model.classes), NOT_WORN])),
+        tuple(dict.fromkeys(names)),
         recording.started,
         recording.person,
         knows_wear="acceleration" in recording.sensors,
@@ -136,15 +136,15 @@ def _answers(
     recording: Recording, model: Model, windows: Windows, worn: np.ndarray, smoothed: bool,
     engine: Engine,
 ) -> Classified:  # fmt: skip
-    """Each window's activity and probability. The model sees only those that were worn."""
-    activities, probabilities = np.full(len(worn), NOT_WORN, object), np.ones(len(worn))
-    answers = Classified(activities, probabilities, np.zeros((len(worn), len(model.classes))))
+    """Each window's answer. The model sees only the worn; `NOT_WORN` follows its own answers."""
+    numbers, probabilities = np.full(len(worn), len(model.possible_answers)), np.ones(len(worn))
+    answers = Classified(numbers, probabilities, np.zeros((len(worn), len(model.classes))))
     if not worn.any():
         return answers
     x = windows.x if worn.all() else windows.x[worn]  # which saves a copy
     unbroken = (windows.stretches + np.cumsum(~worn))[worn]  # time off the body is a gap too
     has_gyroscope = "gyroscope" in recording.sensors
-    activities[worn], probabilities[worn], answers.unsmoothed[worn] = classify_windows(
+    numbers[worn], probabilities[worn], answers.unsmoothed[worn] = classify_windows(
         model, x, unbroken, engine, smoothed=smoothed, has_gyroscope=has_gyroscope,
         starts=windows.starts[worn],
     )  # fmt: skip

@@ -20,6 +20,7 @@ MAX_STEPS = 1_000_000
 _MAX_COUNTS = {
     "epochs": 65_536,
     "batch_size": 65_536,
+    "references": 65_536,
     "hidden": 16_384,
     "layers": MAX_LAYERS,
     **dict.fromkeys(("units", "filters", "embedding", "frame"), 4096),
@@ -69,6 +70,7 @@ class Recipe:
     batch_size: int = 64
     reshuffle: bool = True
     patience: int = 8
+    references: int = 3000  # the training windows that are kept, to tell `unknown` by
     augmentation: Augmentation = field(default_factory=Augmentation)
 
     # `resolved` sets these two.
@@ -93,6 +95,8 @@ class Recipe:
         idle = {"momentum" if self.optimizer == "adam" else "epsilon"}
         if not spec.is_motion_signals:
             idle |= set(asdict(self.augmentation))
+        if not spec.sensors:
+            idle.add("references")
         if not spec.view:
             idle |= {"window", "rate"}
         if not spec.is_tokens:
@@ -205,6 +209,10 @@ _RECIPES = (
     Recipe("lstm", "recurrent.Recurrent", {"cell": "lstm"}, **_RECURRENT),
     Recipe("attention", "recurrent.Attention", **_RECURRENT),
     Recipe("motionnet", "motionnet.MotionNet", epochs=32),
+    Recipe(
+        "motionnet-small", "motionnet.MotionNet", {"filters": [16, 24, 32]},
+        epochs=32, references=400,
+    ),
 )  # fmt: skip
 NAMES = tuple(recipe.name for recipe in _RECIPES)
 

@@ -15,7 +15,7 @@ from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.marks import Marks
-from uci_har.sensors.resampling import resample, shared_spans
+from uci_har.sensors.resampling import USUAL_GRID, Grid, resample, shared_spans
 from uci_har.sensors.streams import Label, Stream
 from uci_har.sensors.units import Units, units_of
 
@@ -63,8 +63,12 @@ def join_streams(
     hints: Hints,
     pauses: Sequence[float] = (),
     turning: Units | None = None,
+    grid: Grid = USUAL_GRID,
 ) -> Recording:
-    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit."""
+    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit.
+
+    Only live use asks for another `grid`, and takes nothing but the samples and the sensors.
+    """
     streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
     if not streams:
         raise _too_short(name, 0)
@@ -76,7 +80,7 @@ def join_streams(
     factors = {role: units[role].factor * (1 if role == GYROSCOPE else sign) for role in streams}
     earliest = min(streams.values(), key=lambda stream: stream.seconds[0])
     origin = float(earliest.seconds[0])
-    stretches = _join(name, streams, factors, pauses, origin)
+    stretches = _join(name, streams, factors, pauses, origin, grid)
 
     present = {
         "acceleration": any(role != GYROSCOPE for role in streams),
@@ -118,20 +122,23 @@ def _join(
     factors: dict[str, float],
     pauses: Sequence[float],
     origin: float,
+    grid: Grid,
 ) -> list[Stretch]:
     """The stretches in which every sensor was running."""
     spans = [unbroken_spans(stream.seconds, pauses) for stream in streams.values()]
     shared = reduce(shared_spans, spans)
     stretches = []
     for start, end in shared:
-        if (count := int((end - start) * RATE + 1e-6) + 1) < WINDOW:
+        if _sample_count(end - start, RATE) < WINDOW:
             continue
+        count = _sample_count(end - start, grid.rate)
         samples = np.zeros((count, 6), np.float32)
         for role, stream in streams.items():
             first = np.searchsorted(stream.seconds, start, "right") - 1
             inside = slice(first, np.searchsorted(stream.seconds, end) + 1)
             seconds = stream.seconds[inside]
-            even = resample(seconds, stream.values[inside], start, count, sample_rate(seconds))
+            values, rate = stream.values[inside], sample_rate(seconds)
+            even = resample(seconds, values, start, count, rate, grid)
             even *= factors[role]
             samples[:, GYROSCOPE_AXES if role == GYROSCOPE else ACCELERATION_AXES] += even
         stretches.append(Stretch(start - origin, samples))
@@ -144,6 +151,10 @@ def _join(
             f"{name}: the {' and the '.join(streams)} were never recorded at the same time."
         )
     raise _too_short(name, max(end - start for start, end in shared))
+
+
+def _sample_count(seconds: float, rate: float) -> int:
+    return int(seconds * rate + 1e-6) + 1
 
 
 def _losses(streams: dict[str, Stream], stretches: list[Stretch]) -> list[str]:
