@@ -3,8 +3,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "uci_har"
 ORDER = [
-    *("sensors", "data", "engines", "models", "calibration", "inference", "training"),
-    *("experiments", "api", "classifier", "report", "cli"),
+    *("sensors", "data", "engines", "models", "calibration", "inference", "export"),
+    *("training", "experiments", "api", "classifier", "report", "cli"),
 ]
 
 

@@ -9,8 +9,10 @@ from .data.dataset import Dataset as Dataset
 from .data.sources import load_data as load_data
 from .engines.devices import select_engine as select_engine
 from .errors import HarError as HarError
-from .inference.export import export_mxnet as export_mxnet
-from .inference.export import export_onnx as export_onnx
+from .export.c_files import export_c as export_c
+from .export.mxnet_files import export_mxnet as export_mxnet
+from .export.onnx_files import export_onnx as export_onnx
+from .export.onnx_files import export_stream as export_stream
 from .inference.live import Live as Live
 from .inference.model import Model as Model
 from .inference.modelfile import load_model as load_model

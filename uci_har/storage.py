@@ -1,9 +1,10 @@
 """Where the project writes, and how it never leaves half a file."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePath
+from typing import Any
 
 import platformdirs
 
@@ -45,6 +46,13 @@ def replacing(path: str | Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise HarError(f"cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_together(contents: Mapping[Any, bytes]) -> None:
+    """Replace files, given by their paths, only once all of them have been written."""
+    with ExitStack() as files:
+        for path, content in contents.items():
+            files.enter_context(replacing(path)).write_bytes(content)
 
 
 def check_writable(*paths: str | Path | None, inputs: Iterable[str | PurePath | None] = ()) -> None:

@@ -80,13 +80,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     add("model", metavar="FILE")
     add("--out", required=True, metavar="HTML")
 
-    add = command("export", "write a model as ONNX, or as MXNet's own files", _json)
+    add = command("export", "write a model as ONNX, C, or MXNet's own files", _json)
     add("model", metavar="FILE")
     add(
         "--out",
         required=True,
         metavar="PATH",
-        help="NAME.onnx; or NAME, for NAME-symbol.json and NAME-0000.params",
+        help="NAME.onnx; NAME.c; or NAME, for NAME-symbol.json and NAME-0000.params",
     )
 
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):

@@ -1,21 +1,78 @@
-"""`uci-har export`: a model for other programs."""
+"""`uci-har export`: a model for other programs, in the format that the file's name asks for."""
 
+import logging
+import re
 from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
 from uci_har.cli.output import Output
-from uci_har.inference.export import export_mxnet, export_onnx
+from uci_har.errors import HarError
+from uci_har.inference.model import Model
 from uci_har.inference.modelfile import load_model
-from uci_har.storage import check_writable
+from uci_har.storage import check_writable, write_together
+
+MXNET_ENDINGS = ("-symbol.json", "-0000.params")
+ONNX_PARTS = ("the network alone", "the whole recogniser")
+FORMAT_SUFFIX = re.compile(r"\.(?!v\d)[a-z]\w*")
+"""What would be taken for a format. A version, as in net.v2 or net-1.5, would not."""
+
+log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> None:
-    model, out, path = load_model(options.model), Output(options.json), options.out
+    model, out, path = load_model(options.model), Output(options.json), Path(options.out)
     check_writable(path, inputs=[options.model])
-    if path.lower().endswith(".onnx"):
-        files, difference = [path], export_onnx(model, path)
-        out.say(f"Wrote {path}. onnxruntime agrees with the model to {difference:.0e}.")
+    suffix = path.suffix.lower()
+    if suffix == ".onnx":
+        result = _onnx(model, path, options.model, out)
+    elif suffix == ".c":
+        result = _c(model, path, options.model, out)
+    elif options.out.endswith(MXNET_ENDINGS) or not FORMAT_SUFFIX.fullmatch(suffix):
+        result = _mxnet(model, options.out, out)
     else:
-        prefix = path.removesuffix("-symbol.json").removesuffix("-0000.params")
-        files = [str(file) for file in export_mxnet(model, prefix)]
-        out.say(f"Wrote {' and '.join(files)}.")
-    out.json({"runs": [], "files": files})
+        raise HarError(
+            f"cannot write {path.suffix} files. The formats are NAME.onnx, for onnxruntime on "
+            "Android, iOS and the web; NAME.c, for C; and a plain NAME, for MXNet's pair of files."
+        )
+    out.json({"runs": [], **result, "files": list(map(str, result["files"]))})
+
+
+def _onnx(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
+    from uci_har.export.onnx_files import checked_network, checked_stream
+
+    stream_path = path.with_stem(f"{path.stem}_stream")
+    checked = {path: checked_network(model)}
+    if model.schema.sensors:
+        check_writable(stream_path, inputs=[source])
+        checked[stream_path] = checked_stream(model)
+    write_together({file: content for file, (content, _) in checked.items()})
+    for (file, (_, difference)), what in zip(checked.items(), ONNX_PARTS, strict=False):
+        out.say(f"Wrote {file}, {what}. onnxruntime agrees with the model to {difference:.0e}.")
+    return {"files": list(checked)}
+
+
+def _c(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
+    from uci_har.export.c_files import c_paths, export_c
+
+    check_writable(*c_paths(path), inputs=[source])
+    exported = export_c(model, path)
+    out.say("Wrote {}, {} and {}.".format(*exported.files))
+    flash = f"built for {exported.built_for}" if exported.built_for else "of constants, and code"
+    out.say(f"Flash: {exported.flash / 1024:,.0f} KB {flash}, without the C library.")
+    out.say(f"RAM: {exported.ram / 1024:,.0f} KB, without the stack.")
+    if exported.difference is None:
+        log.warning("There is no C compiler here, so the files have not been checked.")
+    else:
+        out.say(f"Compiled and run, it agrees with the model to {exported.difference:.0e}.")
+    return exported._asdict()
+
+
+def _mxnet(model: Model, prefix: str, out: Output) -> dict[str, Any]:
+    from uci_har.export.mxnet_files import export_mxnet
+
+    for ending in MXNET_ENDINGS:
+        prefix = prefix.removesuffix(ending)
+    files = export_mxnet(model, prefix)
+    out.say("Wrote {} and {}.".format(*files))
+    return {"files": files}

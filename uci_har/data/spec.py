@@ -1,5 +1,6 @@
 """What a row of data is."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -28,6 +29,8 @@ SHORTEST_WINDOW = 8
 """Fewer samples show no movement, and are a plain sequence."""
 LONGEST_WINDOW = 2048
 HIGHEST_RATE = 200
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,13 @@ class InputSpec:
             return {"kind": "motion", **about}
         kind = "tokens" if self.is_tokens else "features" if self.is_table else "sequence"
         return {"kind": kind, **about} | ({"subtract_first": self.origin} if self.origin else {})
+
+    def warn_of_origin(self) -> None:
+        """For an export, whose graph begins after the origin has been taken off."""
+        if self.origin:
+            log.warning(
+                "float32 cannot hold this model's rows. Subtract %s first.", list(self.origin)
+            )
 
     def checked(self, x: np.ndarray) -> np.ndarray:
         """`x` as a graph takes it, if it is rows of this kind. MXNet would make a NaN a 0."""

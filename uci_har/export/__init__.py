@@ -1,0 +1,1 @@
+"""A model for other programs: ONNX, C, or MXNet's own files."""

@@ -1,0 +1,114 @@
+"""Writing the recogniser as C, once a compiler has shown that it gives the model's answers."""
+
+import csv
+import io
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from uci_har.engines.graph import Arrays
+from uci_har.errors import HarError
+from uci_har.export import trial
+from uci_har.export.c_source import c_source
+from uci_har.inference.model import Model
+from uci_har.inference.stream import Stream
+from uci_har.storage import write_together
+
+CORTEX_M4F = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+
+
+class ExportedC(NamedTuple):
+    """What `export_c` wrote. Sizes are in bytes.
+
+    Attributes:
+        flash: of the constants and the code, or of the constants alone if there is no `built_for`.
+        built_for: the processor for which the code was measured.
+        ram: of one `har_recogniser`.
+        difference: the largest error of a probability; None where there is no compiler.
+    """
+
+    files: list[Path]
+    flash: int
+    built_for: str | None
+    ram: int
+    difference: float | None
+
+
+def c_paths(path: str | Path) -> list[Path]:
+    """The code, its header and the example."""
+    path = Path(path)
+    if not re.fullmatch(r"[\w .+-]+\.c", path.name):
+        raise HarError(f"{path} should end in .c, with only letters, digits and `_ .+-` before it.")
+    return [path, path.with_suffix(".h"), path.with_name(f"{path.stem}_example.c")]
+
+
+def export_c(model: Model, path: str | Path) -> ExportedC:
+    """Write NAME.c, NAME.h and NAME_example.c, unless their answers are not the model's."""
+    files, stream = c_paths(path), Stream.of(model)
+    source = c_source(stream, files[0].stem)
+    contents = [text.encode() for text in (source.code, source.header, source.example)]
+    with tempfile.TemporaryDirectory() as folder:
+        code, _, example = drafts = [Path(folder, file.name) for file in files]
+        write_together(dict(zip(drafts, contents, strict=True)))
+        difference = _checked(stream, code, example)
+        flash, built_for = _flash(code) or (source.constants, None)
+    write_together(dict(zip(files, contents, strict=True)))
+    return ExportedC(files, flash, built_for, source.ram, difference)
+
+
+def example_answers(output: str, stream: Stream) -> Arrays:
+    """What the example printed with `--all`, as the stream's outputs."""
+    rows = [row[2:] for row in csv.reader(io.StringIO(output, newline=""))]
+    numbers = np.array(rows, float).reshape(-1, 3 + len(stream.model.classes))
+    probability, steps, activity = numbers.T[:3]
+    answers = {"activity": activity, "probability": probability, "steps": steps}
+    return answers | {"probabilities": numbers[:, 3:]}
+
+
+def _checked(stream: Stream, code: Path, example: Path) -> float | None:
+    if not (compiler := _host_compiler()):
+        return None
+    program, samples = code.with_suffix(".exe"), trial.trial_samples(stream)
+    _run([*compiler, "-std=c99", "-O1", code, example, "-lm", "-o", program])
+    lines = "".join(",".join(map(str, sample)) + "\n" for sample in samples)
+    found = example_answers(_run([program, "--all"], lines), stream)
+    return trial.check(stream, samples, found, "the compiled C")
+
+
+def _flash(code: Path) -> tuple[int, str] | None:
+    """For a microcontroller if its compiler is there, or else for this computer."""
+    targets = [
+        ("a Cortex-M4F", ["arm-none-eabi-gcc", *CORTEX_M4F], "arm-none-eabi-size"),
+        ("this computer", _host_compiler(), "size"),
+    ]
+    for target, compiler, size in targets:
+        if compiler and shutil.which(compiler[0]) and shutil.which(size):
+            _run([*compiler, "-std=c99", "-Os", "-c", code, "-o", code.with_suffix(".o")])
+            text, data = _run([size, code.with_suffix(".o")]).splitlines()[1].split()[:2]
+            return int(text) + int(data), target
+    return None
+
+
+def _host_compiler() -> list[str]:
+    """`$CC`, or else the usual names."""
+    usual = next(filter(shutil.which, ("cc", "gcc", "clang")), "")
+    return shlex.split(os.environ.get("CC", usual))
+
+
+def _run(command: list[str | Path], given: str = "") -> str:
+    try:
+        done = subprocess.run(command, input=given.encode(), capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = getattr(error, "stderr", b"").decode(errors="replace").strip()[-500:] or error
+        raise HarError(
+            f"the C could not be checked, so nothing was written. {Path(command[0]).name} failed: "
+            f"{cause}. Set CC to a compiler for this computer, or to nothing for no check."
+        ) from error
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,109 @@
+"""The recogniser as C99. emx-onnx-cgen writes the arithmetic, and the templates hold the rest."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from uci_har import __version__
+from uci_har.errors import HarError
+from uci_har.export.arena import share_memory
+from uci_har.inference.stream import Stream
+
+TEMPLATES = Path(__file__).with_name("templates")
+ARENAS = {"float": "numbers", "long long": "places", "long": "counts", "_Bool": "truths"}
+BYTES = {"float": 4, "long long": 8, "long": 4, "_Bool": 1}
+"""On a 32-bit processor."""
+_PLAIN_TYPES = {"int64_t": "long long", "int32_t": "long", "bool": "_Bool"}
+
+
+class Source(NamedTuple):
+    """Three files' text, and what they need of a device, in bytes."""
+
+    code: str
+    header: str
+    example: str
+    constants: int
+    ram: int
+
+
+def c_source(stream: Stream, name: str) -> Source:
+    """The texts of `name`.c, `name`.h and `name`_example.c."""
+    operators, function, constants = _generated(stream)
+    function, lengths = share_memory(function, {k: f"har->{v}" for k, v in ARENAS.items()})
+    model = stream.model
+    (state,), (window, channels) = stream.inputs["state"], stream.inputs["samples"]
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
+    )
+    templates.filters["literal"] = string_literal
+    facts = {
+        "name": name,
+        "version": __version__,
+        "spec": model.schema,
+        "state": state,
+        "arenas": [(kind, ARENAS[kind], length) for kind, length in lengths.items()],
+        "activities": model.possible_answers,
+        "identifiers": identifiers(model.possible_answers),
+        "operators": operators,
+        "function": function,
+    }
+    texts = [templates.get_template(file).render(facts) for file in ("har.c", "har.h", "example.c")]
+    lengths["float"] += window * channels + 2 * state
+    ram = sum(BYTES[kind] * length for kind, length in lengths.items())
+    return Source(texts[0], texts[1], texts[2], constants, ram)
+
+
+def string_literal(text: str) -> str:
+    """In UTF-8, with an octal escape for each byte that could mean something else in C."""
+
+    def escape(byte: re.Match[bytes]) -> bytes:
+        return rb"\%03o" % ord(byte[0])
+
+    return '"' + re.sub(rb"[^\w .,()+-]", escape, text.encode(errors="replace")).decode() + '"'
+
+
+def identifiers(names: tuple[str, ...]) -> list[str]:
+    """Capitals and underscores. If that leaves two alike, every name gets its number too."""
+    words = [re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_").upper() for name in names]
+    if all(words) and len(set(words)) == len(words):
+        return words
+    return [f"{number}_{word}".rstrip("_") for number, word in enumerate(words)]
+
+
+def _generated(stream: Stream) -> tuple[str, str, int]:
+    """The constants and operators; the function that calls them; and the constants' bytes."""
+    try:
+        from emx_onnx_cgen import CodegenError, ShapeInferenceError, UnsupportedOpError
+        from emx_onnx_cgen.compiler import Compiler, CompilerOptions
+
+        from uci_har.engines.onnx_graph import to_onnx
+    except ImportError as error:
+        raise HarError(
+            'export to C needs emx-onnx-cgen. In the checkout, run `pip install ".[c]"`.'
+        ) from error
+    proto = to_onnx(stream.graph, stream.weights, stream.inputs)
+    options = CompilerOptions(
+        restrict_arrays=False,
+        large_temp_threshold_bytes=0,  # no heap
+        large_weight_threshold=0,  # no second file
+    )
+    try:
+        text = Compiler(options).compile(proto)
+    except (CodegenError, ShapeInferenceError, UnsupportedOpError) as error:
+        raise HarError(f"this network cannot be written as C: {error}") from error
+    operators, _, rest = _self_contained(text).partition("_Bool model_load(")
+    function = rest[rest.index("void model(") :]
+    function = function.replace("void model(", "static void recognise(har_recogniser *har, ")
+    weights = [one for one in proto.graph.initializer if re.search(rf"_{one.name}\b", function)]
+    return operators.strip(), function.strip(), sum(len(one.raw_data) for one in weights)
+
+
+def _self_contained(text: str) -> str:
+    """With no header of its own, and no name that could clash with another file's."""
+    text = re.sub(r"/\*.*?\*/\n?", "", text, flags=re.DOTALL)
+    text = re.sub(r"^(#include|extern const) .*\n", "", text, flags=re.MULTILINE)
+    text = re.sub(r"^const ", "static const ", text, flags=re.MULTILINE)
+    return re.sub(r"\b(int64_t|int32_t|bool)\b", lambda found: _PLAIN_TYPES[found[0]], text)
