@@ -40,7 +40,7 @@ def test_bursts_give_the_windows_that_were_sampled(wait, unit):
     assert len(windows) >= 13
     for start, window, *_ in windows:
         # The first stamp is that of the first burst's last sample.
-        expected = stride(wait - 0.02 + start + np.arange(128) / 50)
+        expected = stride(wait - 0.02 + start + np.arange(128) / 50)[:, [3, 4, 5, 0, 1, 2]]
         np.testing.assert_allclose(window[3:], expected[3:], atol=0.04)
 
 

@@ -18,7 +18,7 @@ from uci_har.errors import HarError
 from uci_har.export import trial
 from uci_har.export.c_source import c_source
 from uci_har.inference.model import Model
-from uci_har.inference.stream import Stream
+from uci_har.inference.recogniser import Recogniser
 from uci_har.storage import write_together
 
 CORTEX_M4F = ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
@@ -51,35 +51,35 @@ def c_paths(path: str | Path) -> list[Path]:
 
 def export_c(model: Model, path: str | Path) -> ExportedC:
     """Write NAME.c, NAME.h and NAME_example.c, unless their answers are not the model's."""
-    files, stream = c_paths(path), Stream.of(model)
-    source = c_source(stream, files[0].stem)
+    files, recogniser = c_paths(path), Recogniser.of(model)
+    source = c_source(recogniser, files[0].stem)
     contents = [text.encode() for text in (source.code, source.header, source.example)]
     with tempfile.TemporaryDirectory() as folder:
         code, _, example = drafts = [Path(folder, file.name) for file in files]
         write_together(dict(zip(drafts, contents, strict=True)))
-        difference = _checked(stream, code, example)
+        difference = _checked(recogniser, code, example)
         flash, built_for = _flash(code) or (source.constants, None)
     write_together(dict(zip(files, contents, strict=True)))
     return ExportedC(files, flash, built_for, source.ram, difference)
 
 
-def example_answers(output: str, stream: Stream) -> Arrays:
-    """What the example printed with `--all`, as the stream's outputs."""
+def example_answers(output: str, model: Model) -> Arrays:
+    """What the example printed with `--all`, as the recogniser's outputs."""
     rows = [row[2:] for row in csv.reader(io.StringIO(output, newline=""))]
-    numbers = np.array(rows, float).reshape(-1, 3 + len(stream.model.classes))
+    numbers = np.array(rows, float).reshape(-1, 3 + len(model.classes))
     probability, steps, activity = numbers.T[:3]
     answers = {"activity": activity, "probability": probability, "steps": steps}
     return answers | {"probabilities": numbers[:, 3:]}
 
 
-def _checked(stream: Stream, code: Path, example: Path) -> float | None:
+def _checked(recogniser: Recogniser, code: Path, example: Path) -> float | None:
     if not (compiler := _host_compiler()):
         return None
-    program, samples = code.with_suffix(".exe"), trial.trial_samples(stream)
+    program, samples = code.with_suffix(".exe"), trial.trial_samples(recogniser)
     _run([*compiler, "-std=c99", "-O1", code, example, "-lm", "-o", program])
     lines = "".join(",".join(map(str, sample)) + "\n" for sample in samples)
-    found = example_answers(_run([program, "--all"], lines), stream)
-    return trial.check(stream, samples, found, "the compiled C")
+    found = example_answers(_run([program, "--all"], lines), recogniser.model)
+    return trial.check(recogniser, samples, found, "the compiled C")
 
 
 def _flash(code: Path) -> tuple[int, str] | None:

@@ -9,7 +9,7 @@ import jinja2
 from uci_har import __version__
 from uci_har.errors import HarError
 from uci_har.export.arena import share_memory
-from uci_har.inference.stream import Stream
+from uci_har.inference.recogniser import Recogniser
 
 TEMPLATES = Path(__file__).with_name("templates")
 ARENAS = {"float": "numbers", "long long": "places", "long": "counts", "_Bool": "truths"}
@@ -28,12 +28,12 @@ class Source(NamedTuple):
     ram: int
 
 
-def c_source(stream: Stream, name: str) -> Source:
+def c_source(recogniser: Recogniser, name: str) -> Source:
     """The texts of `name`.c, `name`.h and `name`_example.c."""
-    operators, function, constants = _generated(stream)
+    operators, function, constants = _generated(recogniser)
     function, lengths = share_memory(function, {k: f"har->{v}" for k, v in ARENAS.items()})
-    model = stream.model
-    (state,), (window, channels) = stream.inputs["state"], stream.inputs["samples"]
+    model = recogniser.model
+    (state,), (window, channels) = recogniser.inputs["state"], recogniser.inputs["samples"]
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
@@ -73,7 +73,7 @@ def identifiers(names: tuple[str, ...]) -> list[str]:
     return [f"{number}_{word}".rstrip("_") for number, word in enumerate(words)]
 
 
-def _generated(stream: Stream) -> tuple[str, str, int]:
+def _generated(recogniser: Recogniser) -> tuple[str, str, int]:
     """The constants and operators; the function that calls them; and the constants' bytes."""
     try:
         from emx_onnx_cgen import CodegenError, ShapeInferenceError, UnsupportedOpError
@@ -84,7 +84,7 @@ def _generated(stream: Stream) -> tuple[str, str, int]:
         raise HarError(
             'export to C needs emx-onnx-cgen. In the checkout, run `pip install ".[c]"`.'
         ) from error
-    proto = to_onnx(stream.graph, stream.weights, stream.inputs)
+    proto = to_onnx(recogniser.graph, recogniser.weights, recogniser.inputs)
     options = CompilerOptions(
         restrict_arrays=False,
         large_temp_threshold_bytes=0,  # no heap

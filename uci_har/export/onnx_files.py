@@ -13,7 +13,7 @@ from uci_har.engines.graph import Arrays
 from uci_har.errors import HarError
 from uci_har.export import trial
 from uci_har.inference.model import Model
-from uci_har.inference.stream import COLUMNS, Stream
+from uci_har.inference.recogniser import COLUMNS, Recogniser
 from uci_har.storage import write_together
 
 try:
@@ -58,10 +58,10 @@ def checked_network(model: Model) -> tuple[bytes, float]:
 
 
 def checked_stream(model: Model) -> tuple[bytes, float]:
-    stream, spec = Stream.of(model), model.schema
+    recogniser, spec = Recogniser.of(model), model.schema
     whole, truth = onnx.TensorProto.INT32, onnx.TensorProto.BOOL
     types = {"activity": whole, "steps": whole, "unknown": truth}
-    proto = to_onnx(stream.graph, stream.weights, stream.inputs, types)
+    proto = to_onnx(recogniser.graph, recogniser.weights, recogniser.inputs, types)
     names = {"activities": model.possible_answers, "classes": model.classes}
     for output, texts in names.items():
         _add_text_output(proto, output, texts)
@@ -69,9 +69,9 @@ def checked_stream(model: Model) -> tuple[bytes, float]:
     about |= {"window": spec.window, "stride": spec.stride}
     content = _finished(proto, {**names, "input": about})
 
-    samples = trial.trial_samples(stream)
-    found = trial.answers_of(stream, _runner(content), samples)
-    return content, trial.check(stream, samples, found, "onnxruntime")
+    samples = trial.trial_samples(recogniser)
+    found = trial.answers_of(recogniser, _runner(content), samples)
+    return content, trial.check(recogniser, samples, found, "onnxruntime")
 
 
 def _add_text_output(proto: Any, name: str, texts: tuple[str, ...]) -> None:

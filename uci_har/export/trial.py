@@ -6,7 +6,7 @@ import numpy as np
 
 from uci_har.engines.graph import Arrays
 from uci_har.errors import HarError
-from uci_har.inference.stream import Stream
+from uci_har.inference.recogniser import Recogniser
 
 TOLERANCE = 1e-3
 """For a probability."""
@@ -19,27 +19,29 @@ STEP_RATE, NOISE = 1.9, 0.02
 """Steps a second; and in g or rad/s."""
 
 
-def trial_samples(stream: Stream) -> np.ndarray:
-    """(samples, 6), as the stream takes them."""
-    spec, rng = stream.model.schema, np.random.default_rng(0)
+def trial_samples(recogniser: Recogniser) -> np.ndarray:
+    """(samples, 6), as the recogniser takes them."""
+    spec, rng = recogniser.model.schema, np.random.default_rng(0)
     seconds = np.arange(WINDOWS_PER_BOUT * spec.stride)[:, None] / spec.sample_rate
     gait = np.sin(2 * np.pi * STEP_RATE * seconds + rng.uniform(0, 2 * np.pi, 6))
     samples = np.vstack([np.append(up, np.zeros(3)) + size * gait for up, size in BOUTS])
     return rng.normal(samples, NOISE).astype(np.float32)
 
 
-def answers_of(stream: Stream, recognise: Callable[..., Arrays], samples: np.ndarray) -> Arrays:
-    """Each output for each window, from any function that runs the stream's graph."""
-    spec, state, answers = stream.model.schema, stream.first_state(), []
+def answers_of(
+    recogniser: Recogniser, recognise: Callable[..., Arrays], samples: np.ndarray
+) -> Arrays:
+    """Each output for each window, from any function that runs the recogniser's graph."""
+    spec, state, answers = recogniser.model.schema, recogniser.first_state(), []
     for first in range(0, len(samples) - spec.window + 1, spec.stride):
         answers.append(recognise(samples=samples[first : first + spec.window], state=state))
         state = answers[-1]["next_state"]
     return {name: np.concatenate([answer[name] for answer in answers]) for name in answers[0]}
 
 
-def check(stream: Stream, samples: np.ndarray, found: Arrays, what: str) -> float:
+def check(recogniser: Recogniser, samples: np.ndarray, found: Arrays, what: str) -> float:
     """Refuse answers that are not the model's, and return the largest error of a probability."""
-    expected = answers_of(stream, stream.recogniser(), samples)
+    expected = answers_of(recogniser, recogniser.runner(), samples)
     if len(found["activity"]) != len(expected["activity"]):
         raise HarError(f"{what} does not answer once for each window, so nothing was written.")
     difference = float(np.abs(found["probabilities"] - expected["probabilities"]).max())

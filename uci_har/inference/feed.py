@@ -7,20 +7,24 @@ import numpy as np
 
 from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
-from uci_har.sensors.clock import LONGEST_WAIT, RESET, unbroken_spans
+from uci_har.inference.recogniser import ACCELERATION, TURNING
+from uci_har.sensors.clock import LONGEST_WAIT, RESET, sample_rate, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import ACCELEROMETER, GYROSCOPE
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.recording import check_fast_enough, join_streams
-from uci_har.sensors.resampling import Grid
+from uci_har.sensors.recording import check_fast_enough, factors_of, sensors_of
+from uci_har.sensors.resampling import Grid, resample
 from uci_har.sensors.streams import Stream, check_rate, sample_times
 from uci_har.sensors.ticks import POSSIBLE_RATES, tick_length
+from uci_har.sensors.units import Units, units_of
 
 NAME = "the live stream"
 SLOPE_SAMPLES = 2
 """Interpolation reads so many samples beyond those that the low-pass reaches."""
 HISTORY = 12.8
 """Seconds before a window, which help to show the unit of its acceleration."""
+HIDDEN_GRAVITY = 0.3
+"""In g. The mean of acceleration that lacks gravity stays below this."""
 FEWEST_STAMPS = 32
 """From which a unit is told. At the least rate, they are in before the first window is."""
 MOST_STAMPS = 1024
@@ -33,7 +37,7 @@ class Due(NamedTuple):
     """A window that has just been completed."""
 
     start: float  # seconds from the first sample of all
-    samples: np.ndarray  # (window, 6) at the model's rate, in a recording's order and units
+    samples: np.ndarray  # (window, 6) as the recogniser takes them
     sensors: tuple[str, ...]
     follows_on: bool  # from the last window, with no gap
 
@@ -51,6 +55,7 @@ class Feed:
         self._start = 0.0  # of the current stretch
         self._first = 0  # the next window's first sample in that stretch
         self._restarts = 0
+        self._with_gravity: Units | None = None
 
     def push(self, stamp: float, row: np.ndarray) -> list[Due]:
         """`row` is the acceleration, and then the gyroscope's reading if there is one."""
@@ -115,8 +120,7 @@ class Feed:
 
     def _next_window(self) -> Due | None:
         rate = self._grid.rate
-        history = min(self._first, round(HISTORY * rate))
-        begin = self._start + (self._first - history) / rate
+        begin = self._start + max(0, self._first / rate - HISTORY)
         stale = bisect.bisect(self._times, begin - LONGEST_WAIT)
         del self._times[:stale], self._rows[:stale]
         stamped, rows = np.array(self._times), np.array(self._rows)
@@ -136,9 +140,24 @@ class Feed:
             inside = slice(max(0, np.searchsorted(seconds, begin, "right") - 1), None)
             unit = "rad/s" if role == GYROSCOPE else None
             streams[role] = Stream(seconds[inside].clip(begin), values[fresh][inside], unit)
-        start, follows_on = self._start - (self._origin or 0) + self._first / rate, self._first > 0
+        begins, follows_on = self._start + self._first / rate, self._first > 0
         self._first += self._spec.stride
         self._restarts = 0
-        recording = join_streams(NAME, streams, self._hints, grid=self._grid)
-        samples = recording.stretches[0].samples[history : history + self._spec.window]
-        return Due(start, samples, recording.sensors, follows_on)
+
+        units, samples = self._units_of(streams), np.zeros((self._spec.window, 6), np.float32)
+        for role, factor in factors_of(units, self._hints).items():
+            seconds, values = streams[role].seconds, streams[role].values
+            even = resample(seconds, values, begins, len(samples), sample_rate(seconds), self._grid)
+            samples[:, TURNING if role == GYROSCOPE else ACCELERATION] = factor * even
+        return Due(begins - (self._origin or 0), samples, sensors_of(units), follows_on)
+
+    def _units_of(self, streams: dict[str, Stream]) -> dict[str, Units]:
+        """A tumble or a hard jog can hide gravity for a while. The unit then stays as it was."""
+        units = units_of(streams, self._hints, NAME)
+        if units[ACCELEROMETER].has_gravity:
+            self._with_gravity = units[ACCELEROMETER]
+        elif known := self._with_gravity:
+            lasting = np.linalg.norm(streams[ACCELEROMETER].values.mean(axis=0)) * known.factor
+            if lasting > HIDDEN_GRAVITY:
+                units[ACCELEROMETER] = known
+        return units

@@ -12,9 +12,8 @@ from uci_har.inference.answers import needed_sensors
 from uci_har.inference.feed import NAME, Due, Feed
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
-from uci_har.inference.stream import Stream
+from uci_har.inference.recogniser import Recogniser
 from uci_har.inference.timeline import Segment
-from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 from uci_har.sensors.hints import Hints
 
 
@@ -33,9 +32,9 @@ class Live:
     ) -> None:
         model = as_model(model)
         self.steps = 0
-        self._stream = Stream.of(model)
-        self._state = self._stream.first_state()
-        self._recognise = self._stream.recogniser(engine)
+        self._recogniser = Recogniser.of(model)
+        self._state = self._recogniser.first_state()
+        self._run = self._recogniser.runner(engine)
         self._feed = Feed(model.schema, hints or Hints())
 
     def push(
@@ -66,11 +65,10 @@ class Live:
         return [self._label(due) for time, row in samples for due in self._feed.push(time, row)]
 
     def _label(self, due: Due) -> Segment:
-        model = self._stream.model
+        model = self._recogniser.model
         require(NAME, due.sensors, needed_sensors(model))
-        samples = np.hstack([due.samples[:, ACCELERATION_AXES], due.samples[:, GYROSCOPE_AXES]])
-        state = self._state if due.follows_on else self._stream.first_state()
-        answer = self._recognise(samples=samples, state=state)
+        state = self._state if due.follows_on else self._recogniser.first_state()
+        answer = self._run(samples=due.samples, state=state)
         self._state = answer["next_state"]
         self.steps += int(answer["steps"][0])
         activity = model.possible_answers[int(answer["activity"][0])]

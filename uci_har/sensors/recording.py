@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from uci_har.errors import HarError
-from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
+from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES, SENSORS
 from uci_har.sensors.clock import GAP, MIN_RATE, SLOWEST, sample_rate, too_slow, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.marks import Marks
-from uci_har.sensors.resampling import USUAL_GRID, Grid, resample, shared_spans
+from uci_har.sensors.resampling import resample, shared_spans
 from uci_har.sensors.streams import Label, Stream
 from uci_har.sensors.units import Units, units_of
 
@@ -63,12 +63,8 @@ def join_streams(
     hints: Hints,
     pauses: Sequence[float] = (),
     turning: Units | None = None,
-    grid: Grid = USUAL_GRID,
 ) -> Recording:
-    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit.
-
-    Only live use asks for another `grid`, and takes nothing but the samples and the sensors.
-    """
+    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit."""
     streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
     if not streams:
         raise _too_short(name, 0)
@@ -76,20 +72,14 @@ def join_streams(
     if any(unit.has_gravity for role, unit in units.items() if role != GRAVITY):
         streams.pop(GRAVITY, None)
 
-    sign = -1 if hints.apple_sign else 1
-    factors = {role: units[role].factor * (1 if role == GYROSCOPE else sign) for role in streams}
     earliest = min(streams.values(), key=lambda stream: stream.seconds[0])
     origin = float(earliest.seconds[0])
-    stretches = _join(name, streams, factors, pauses, origin, grid)
+    stretches = _join(name, streams, factors_of(units, hints), pauses, origin)
 
-    present = {
-        "acceleration": any(role != GYROSCOPE for role in streams),
-        "gravity": any(units[role].has_gravity for role in streams),
-        "gyroscope": GYROSCOPE in streams,
-    }
+    sensors = sensors_of({role: units[role] for role in streams})
     found = [f"{_duration(stretches):.1f} s"]
     found += (f"{role} in {units[role].name} at {_rate(streams[role]):.0f} Hz" for role in streams)
-    found += (f"no {sensor}" for sensor, there in present.items() if not there)
+    found += (f"no {sensor}" for sensor in SENSORS if sensor not in sensors)
     if hints.apple_sign:
         found.append("Apple's sign")
     found += _losses(streams, stretches)
@@ -98,13 +88,29 @@ def join_streams(
     return Recording(
         name,
         stretches,
-        tuple(sensor for sensor, there in present.items() if there),
+        sensors,
         "; ".join(found),
         labels=tuple(Label(start - origin, end - origin, text) for start, end, text in labels),
         started=earliest.started,
         first_stamp=origin,
         marks=Marks.of(main.seconds, main.values, origin),
     )
+
+
+def sensors_of(units: Mapping[str, Units]) -> tuple[str, ...]:
+    """What streams in these units, by role, amount to."""
+    present = {
+        "acceleration": any(role != GYROSCOPE for role in units),
+        "gravity": any(unit.has_gravity for unit in units.values()),
+        "gyroscope": GYROSCOPE in units,
+    }
+    return tuple(sensor for sensor in SENSORS if present[sensor])
+
+
+def factors_of(units: Mapping[str, Units], hints: Hints) -> dict[str, float]:
+    """What brings each role's values to g or rad/s, with Android's sign."""
+    sign = -1 if hints.apple_sign else 1
+    return {role: unit.factor * (1 if role == GYROSCOPE else sign) for role, unit in units.items()}
 
 
 def check_fast_enough(name: str, role: str, seconds: np.ndarray) -> None:
@@ -122,23 +128,20 @@ def _join(
     factors: dict[str, float],
     pauses: Sequence[float],
     origin: float,
-    grid: Grid,
 ) -> list[Stretch]:
     """The stretches in which every sensor was running."""
     spans = [unbroken_spans(stream.seconds, pauses) for stream in streams.values()]
     shared = reduce(shared_spans, spans)
     stretches = []
     for start, end in shared:
-        if _sample_count(end - start, RATE) < WINDOW:
+        if (count := int((end - start) * RATE + 1e-6) + 1) < WINDOW:
             continue
-        count = _sample_count(end - start, grid.rate)
         samples = np.zeros((count, 6), np.float32)
         for role, stream in streams.items():
             first = np.searchsorted(stream.seconds, start, "right") - 1
             inside = slice(first, np.searchsorted(stream.seconds, end) + 1)
             seconds = stream.seconds[inside]
-            values, rate = stream.values[inside], sample_rate(seconds)
-            even = resample(seconds, values, start, count, rate, grid)
+            even = resample(seconds, stream.values[inside], start, count, sample_rate(seconds))
             even *= factors[role]
             samples[:, GYROSCOPE_AXES if role == GYROSCOPE else ACCELERATION_AXES] += even
         stretches.append(Stretch(start - origin, samples))
@@ -151,10 +154,6 @@ def _join(
             f"{name}: the {' and the '.join(streams)} were never recorded at the same time."
         )
     raise _too_short(name, max(end - start for start, end in shared))
-
-
-def _sample_count(seconds: float, rate: float) -> int:
-    return int(seconds * rate + 1e-6) + 1
 
 
 def _losses(streams: dict[str, Stream], stretches: list[Stretch]) -> list[str]:

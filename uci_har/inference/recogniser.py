@@ -5,7 +5,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Self
 
@@ -28,6 +28,7 @@ from uci_har.sensors.units import MOST_LASTING
 
 COLUMNS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 """Of `samples`, in g and rad/s. A device with no gyroscope gives zeros for it."""
+ACCELERATION, TURNING = slice(0, 3), slice(3, 6)
 LARGEST_SAMPLE = 1000
 """Far beyond any sensor's range, in either unit. A window with a larger value is `unknown`."""
 FILTER_BLOCKS = 2
@@ -37,7 +38,7 @@ Network = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Stream:
+class Recogniser:
     """Its inputs are `samples` and `state`, and its outputs those of `recognise`.
 
     Each window begins `model.schema.stride` samples after the last, and the first state is zeros.
@@ -66,7 +67,7 @@ class Stream:
         outputs = recognise(samples, Memory(state), model, network)
         return cls(model, tape.graph(outputs), tape.weights, inputs)
 
-    def recogniser(self, engine: str | Engine = "auto") -> Predictor:
+    def runner(self, engine: str | Engine = "auto") -> Predictor:
         """A function that runs the graph. For one window at a time, compiling would not pay."""
         return self.model.engine(engine, prefer="mxnet").predictor(self.graph, self.weights)
 
@@ -79,7 +80,7 @@ def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Networ
     spec, unknown = model.schema, len(model.possible_answers) - 1
     is_number = np.abs(samples) < LARGEST_SAMPLE  # which NaN is not
     samples = np.where(is_number, samples, 0)
-    acceleration, turning = samples[:, :3], samples[:, 3:]
+    acceleration, turning = samples[:, ACCELERATION], samples[:, TURNING]
     is_not_in_g = np.linalg.norm(acceleration.mean(axis=0), axis=0) > MOST_LASTING
     is_broken = (~is_number).any() | is_not_in_g
     samples = _low_passed(np.hstack([turning, acceleration]), spec)  # as a recording holds them
@@ -111,8 +112,8 @@ def _low_passed(samples: np.ndarray, spec: InputSpec) -> np.ndarray:
     taps = low_pass(Grid.of_model(spec.sample_rate))
     reach = len(taps) // 2
     padded = np.vstack([samples[:1]] * reach + [samples] + [samples[-1:]] * reach)
-    terms = [tap * padded[lag : lag + len(samples)] for lag, tap in enumerate(taps)]
-    return sum(terms[1:], terms[0])
+    terms = (tap * padded[lag : lag + len(samples)] for lag, tap in enumerate(taps))
+    return reduce(np.add, terms)  # one at a time, which spares a device's memory
 
 
 def _row(samples: np.ndarray, spec: InputSpec, memory: Memory) -> np.ndarray:
