@@ -1,4 +1,4 @@
-"""The pretrained model on what it was not trained on. Everything goes through `predict`.
+"""The pretrained model on what it was not trained on. It goes through `predict` or `Live`.
 
 `corpus/unseen/`, `hapt_raw.zip` and `motionsense.zip` must lie beside UCI HAR.
 """
@@ -13,15 +13,16 @@ import pandas as pd
 from benchmarks.measure import publish
 from scripts.pretrain import is_held_out
 from scripts.pretraining.windows import CLASSES, CORPUS_NAMES
-from uci_har import Hints, Model, Timeline, load_model, predict
+from uci_har import Hints, Live, Model, Timeline, load_model, predict
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.calibration.open_set import POSTURES, STILL
 from uci_har.data.corpus import Trial, read_corpus_file
 from uci_har.data.labelled import MOTIONSENSE, Labelled, read_labelled
 from uci_har.data.windows import windows_of
 from uci_har.inference.steps import is_gait
+from uci_har.inference.timeline import Segment
 from uci_har.inference.wear import NOT_WORN
-from uci_har.sensors.channels import GYROSCOPE_AXES, SENSORS
+from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES, SENSORS
 from uci_har.sensors.features import RATE
 from uci_har.sensors.recording import Recording, Stretch
 from uci_har.sensors.resampling import resample
@@ -31,14 +32,13 @@ SHORTEST_SECONDS, SURE = 5, 0.9
 NAMES = dict(zip(CORPUS_NAMES, CLASSES, strict=False))
 KINDS = {name: name for name in CLASSES} | dict.fromkeys((*POSTURES, STILL, NOT_WORN), STILL)
 COLUMNS = (STILL, "WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "JOGGING")
+ENGINE = "xla"
 SLOW_RATES = (25, 12.5, 10)
 
 
 def main(source: Path, ctx: str) -> None:
     model = load_model("pretrained")
-    files = sorted((source.with_name("corpus") / "unseen").glob("*.npz"))
-    trials = [trial for file in files for trial in read_corpus_file(file)]
-    trials = [trial for trial in trials if len(trial.samples) >= SHORTEST_SECONDS * RATE]
+    trials = unseen_trials(source)
 
     usual, without = window_table(model, trials), window_table(model, trials, gyroscope=False)
     recalls = _balanced(usual, "is_right").unstack().reindex(columns=COLUMNS)
@@ -50,12 +50,28 @@ def main(source: Path, ctx: str) -> None:
 
     variants = {"As recorded": usual, "With no gyroscope": without}
     variants |= {f"At {rate} Hz": window_table(model, trials, rate=rate) for rate in SLOW_RATES}
+    variants["`Live`, from the past alone"] = live_table(model, trials)
     header = ("", "Movement", "Sure and wrong", "Other as a gait", "Postures named", "And right")
     publish(PAGE, "unseen", header, [(name, *_scores(table)) for name, table in variants.items()])
     publish(PAGE, "steps", ("", "Measured"), _steps(model, trials))
 
     rows = [_whole(model, source.with_name(name)) for name in ("hapt_raw.zip", "motionsense.zip")]
-    publish(PAGE, "held-out", ("", "People", "All classes", "With no gyroscope"), rows)
+    publish(PAGE, "held-out", ("", "People", "All classes", "With no gyroscope", "`Live`"), rows)
+
+
+def unseen_trials(source: Path) -> list[Trial]:
+    files = sorted((source.with_name("corpus") / "unseen").glob("*.npz"))
+    trials = [trial for file in files for trial in read_corpus_file(file)]
+    return [trial for trial in trials if len(trial.samples) >= SHORTEST_SECONDS * RATE]
+
+
+def run_live(
+    model: Model, samples: np.ndarray, gyroscope: bool = True
+) -> tuple[list[Segment], int]:
+    """The windows and the steps of `Live`, for samples in a recording's order."""
+    live, turning = Live(model, engine=ENGINE), samples[:, GYROSCOPE_AXES] if gyroscope else None
+    windows = live.push(np.arange(len(samples)) / RATE, samples[:, ACCELERATION_AXES], turning)
+    return windows, live.steps
 
 
 def _recording(trial: Trial, rate: float = RATE) -> Recording:
@@ -76,17 +92,26 @@ def _without_gyroscope(recording: Recording) -> Recording:
 
 
 def _timeline(model: Model, recording: Recording, gyroscope: bool = True) -> Timeline:
-    return predict(recording if gyroscope else _without_gyroscope(recording), model, engine="xla")
+    return predict(recording if gyroscope else _without_gyroscope(recording), model, engine=ENGINE)
 
 
 def window_table(
     model: Model, trials: Sequence[Trial], gyroscope: bool = True, rate: float = RATE
 ) -> pd.DataFrame:
     """A row for each window, with each trial as a recording of its own."""
+    answers = [_timeline(model, _recording(trial, rate), gyroscope).windows for trial in trials]
+    return _table(trials, answers)
+
+
+def live_table(model: Model, trials: Sequence[Trial]) -> pd.DataFrame:
+    return _table(trials, [run_live(model, t.samples, t.has_gyroscope)[0] for t in trials])
+
+
+def _table(trials: Sequence[Trial], answers: Sequence[list[Segment]]) -> pd.DataFrame:
     table = pd.DataFrame(
         (trial.placement, trial.data_set, trial.activity, window.activity, window.probability)
-        for trial in trials
-        for window in _timeline(model, _recording(trial, rate), gyroscope).windows
+        for trial, windows in zip(trials, answers, strict=True)
+        for window in windows
     )
     table.columns = ["placement", "data_set", "label", "answer", "probability"]
     table["truth"] = table.label.map(NAMES).fillna(UNKNOWN)
@@ -124,10 +149,14 @@ def _steps(model: Model, trials: Sequence[Trial]) -> list[tuple[str, str]]:
     def steps(trial: Trial) -> int:
         return _timeline(model, _recording(trial)).steps()
 
-    errors = np.abs([steps(trial) / trial.steps - 1 for trial in trials if trial.steps])
-    rows = [
-        (f"Error in {len(errors)} walks", f"mean {errors.mean():.1%}, worst {errors.max():.1%}")
-    ]
+    walks, rows = [trial for trial in trials if trial.steps], []
+    counts = {
+        f"Error in {len(walks)} walks": list(map(steps, walks)),
+        "The same with `Live`": [run_live(model, t.samples, t.has_gyroscope)[1] for t in walks],
+    }
+    for name, counted in counts.items():
+        errors = np.abs(np.divide(counted, [trial.steps for trial in walks]) - 1)
+        rows.append((name, f"mean {errors.mean():.1%}, worst {errors.max():.1%}"))
     for name, labels in [
         ("At rest", ("sitting", "standing", "lying")),
         ("In vehicles", ("vehicle",)),
@@ -149,16 +178,29 @@ def _whole(model: Model, path: Path) -> tuple[str, ...]:
     if study == MOTIONSENSE:
         labelled = [_joined([one for one in labelled if one.person == who]) for who in people]
         name = "MotionSense, in a pocket: each person's trials as one recording"
+    ways = [
+        lambda recording: _timeline(model, recording).windows,
+        lambda recording: _timeline(model, recording, gyroscope=False).windows,
+        lambda recording: _live_windows(model, recording),
+    ]
     shares = []
-    for gyroscope in (True, False):
+    for windows_by in ways:
         right = []
         for one in labelled:
             labels = one.labels(windows_of(one.recording, model.schema), model.schema)
-            windows = _timeline(model, one.recording, gyroscope).windows
-            pairs = zip(windows, labels, strict=True)
+            pairs = zip(windows_by(one.recording), labels, strict=True)
             right += [window.activity == CLASSES[label] for window, label in pairs if label >= 0]
         shares.append(_percent(np.mean(right)))
     return (name, str(len(people)), *shares)
+
+
+def _live_windows(model: Model, recording: Recording) -> list[Segment]:
+    """As many as `predict` gives, so each stretch goes on for the moment that `Live` waits."""
+    windows = []
+    for _, samples in recording.stretches:
+        count = (len(samples) - model.schema.window) // model.schema.stride + 1
+        windows += run_live(model, np.pad(samples, [(0, RATE), (0, 0)], "reflect"))[0][:count]
+    return windows
 
 
 def _joined(trials: list[Labelled]) -> Labelled:
