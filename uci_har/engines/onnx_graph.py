@@ -141,22 +141,31 @@ def _rnn(
 ) -> str:  # fmt: skip
     if any(isinstance(start, str) or start.any() for start in starts):
         raise HarError("cannot export a recurrent layer with a given first state to ONNX.")
-    ways, direction = (2, "bidirectional") if bidirectional else (1, "forward")
     op, order, options = {  # ONNX's gates, as positions among MXNet's
         "lstm": ("LSTM", [0, 3, 1, 2], {}),
         "gru": ("GRU", [1, 0, 2], {"linear_before_reset": 1}),
-    }.get(mode, ("RNN", [0], {"activations": [mode.removeprefix("rnn_").capitalize()] * ways}))
+        "rnn_tanh": ("RNN", [0], {}),
+        "rnn_relu": ("RNN", [0], {"activations": ["Relu"]}),
+    }[mode]
 
-    def reordered(weight: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.split(weight, len(order))[gate] for gate in order])
+    def forwards(x: Value, weights: list[np.ndarray]) -> str:
+        gates = [np.split(weight, len(order)) for weight in weights]
+        *matrices, input_bias, hidden_bias = (np.concatenate([g[i] for i in order]) for g in gates)
+        inputs = [weight[None] for weight in (*matrices, np.append(input_bias, hidden_bias))]
+        states = add(op, x, *inputs, hidden_size=state_size, **options)
+        return add("Squeeze", states, [1])  # the axis of directions
 
+    def flipped(x: Value) -> str:
+        return add("Gather", x, list(range(add.input_shape[0]))[::-1])
+
+    # ONNX has a `direction`, but emx-onnx-cgen gives a backward layer's states in the wrong order.
+    ways = 2 if bidirectional else 1
     layers = unpack_rnn(packed, mode, add.input_shape[2], state_size, num_layers, ways)
     for first in range(0, len(layers), ways):
-        own = [[reordered(weight) for weight in way] for way in layers[first : first + ways]]
-        *matrices, input_bias, hidden_bias = map(np.stack, zip(*own, strict=True))
-        biases = np.hstack([input_bias, hidden_bias])
-        x = add(op, x, *matrices, biases, hidden_size=state_size, direction=direction, **options)
-        x = add("Reshape", add("Transpose", x, perm=[0, 2, 1, 3]), [0, 0, ways * state_size])
+        states = forwards(x, layers[first])
+        if bidirectional:
+            states = add("Concat", states, flipped(forwards(flipped(x), layers[first + 1])), axis=2)
+        x = states
     return str(x)
 
 
