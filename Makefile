@@ -10,7 +10,7 @@ run: .venv/installed
 	$(BIN)/python scripts/uci_har.py $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -49,7 +49,7 @@ def _one_of_each_set(source: Path) -> list[np.ndarray]:
 def _exported(model: Model, recordings: list[np.ndarray], folder: Path) -> list[tuple]:
     exported = export_c(model, folder / "har.c")
     export_stream(model, onnx := folder / "har.onnx")
-    program = devices.compiled(exported, "-O2")
+    program = devices.compiled(exported.files[0], "-O2")
     live = [devices.live_answers(model, samples) for samples in recordings]
 
     def agreement(found: list[dict]) -> tuple:
@@ -64,7 +64,7 @@ def _exported(model: Model, recordings: list[np.ndarray], folder: Path) -> list[
         ("", "", "onnxruntime", *in_onnx),
     ]
     if model.recipe.name == "motionnet-small":
-        image, flash = devices.firmware(exported)
+        image, flash = devices.firmware(exported.files[0])
         found, ram = zip(
             *(devices.emulated_answers(image, model, x) for x in recordings), strict=True
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from uci_har import Live
-from uci_har.export.c_files import CORTEX_M4F, example_answers
+from uci_har.export.c_files import CORTEX_M4F, c_paths, example_answers
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -49,8 +49,8 @@ def onnx_answers(path, samples):
     return dict(zip(names, np.transpose(answers), strict=True))
 
 
-def compiled(exported, *flags):
-    code, _, example = exported.files
+def compiled(code, *flags):
+    example = c_paths(code)[2]
     program = code.with_suffix(".exe")
     subprocess.run(["cc", *STRICT, *flags, code, example, "-lm", "-o", program], check=True)
     return program
@@ -66,9 +66,9 @@ def c_answers(program, model, samples):
     return example_answers(done.stdout.decode(), model)
 
 
-def firmware(exported):
+def firmware(code):
     """The example with its C library, and its bytes of flash. It links only if it fits."""
-    code, _, example = exported.files
+    example = c_paths(code)[2]
     image = code.with_suffix(".elf")
     library = ["--specs=nano.specs", "--specs=rdimon.specs", "-u", "_printf_float", "-lm"]
     layout = ["-nostartfiles", "-Wl,--gc-sections", "-T", BOARD / "memory.ld", BOARD / "startup.c"]

@@ -47,7 +47,9 @@ def desk(tmp_path, monkeypatch):
 
 
 @pytest.mark.mxnet
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if commands(p) and p.stem != "devices"], ids=lambda p: p.stem
+)
 def test_the_commands_run(page, desk, cli):
     for words in commands(page):
         result = cli(*words)

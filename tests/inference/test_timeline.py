@@ -104,7 +104,7 @@ def test_a_model_of_all_561_features_says_why_it_cannot(pretrained, tmp_path):
 def test_live_labels_agree_with_the_batch(pretrained, held_out_person, tmp_path):
     m = sampled(120, 100, 0.2, held_out_person)
     live = Live(pretrained).push(m.t, m.acc, m.gyro)
-    batch = predict(write(tmp_path / "a.csv", plain(m)), pretrained, smooth=False).windows
+    batch = predict(write(tmp_path / "a.csv", plain(m)), pretrained).windows
     assert len(live) >= len(batch) - 1
     assert (
         np.mean([a[::2] == pytest.approx(b[::2]) for a, b in zip(live, batch, strict=False)])

@@ -71,11 +71,12 @@ class Symbol(NDArrayOperatorsMixin):
     def __init__(self, tape: Tape, port: Port, shape: Shape) -> None:
         self.tape, self.port, self.shape, self.ndim = tape, port, tuple(shape), len(shape)
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Value) -> "Symbol":
-        return _FUNCTIONS[ufunc](*inputs)
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Value) -> Value:
+        is_known = method == "__call__" and ufunc in _FUNCTIONS
+        return _FUNCTIONS[ufunc](*inputs) if is_known else NotImplemented
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Value:
-        return _FUNCTIONS[function](*args, **kwargs)
+        return _FUNCTIONS[function](*args, **kwargs) if function in _FUNCTIONS else NotImplemented
 
     def __array__(self, *args: Any, **kwargs: Any) -> np.ndarray:
         raise TypeError("this NumPy function needs the values of a Symbol, which has none.")
