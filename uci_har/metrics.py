@@ -14,6 +14,27 @@ def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: int) ->
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
+def class_counts(confusion: np.ndarray) -> np.ndarray:
+    """(3, classes): the right answers, the rows, and the answers given."""
+    return np.array([confusion.diagonal(), confusion.sum(1), confusion.sum(0)])
+
+
+def accuracy_of_counts(counts: np.ndarray) -> float:
+    hits, support, _ = counts
+    return float(hits.sum() / max(1, support.sum()))
+
+
+def f1_of_counts(counts: np.ndarray) -> np.ndarray:
+    hits, support, calls = counts
+    return 2 * hits / (support + calls).clip(1)
+
+
+def macro_f1_of_counts(counts: np.ndarray) -> float:
+    """The mean F1 of the classes that have rows."""
+    _, support, _ = counts
+    return float(f1_of_counts(counts).sum() / max(1, np.count_nonzero(support)))
+
+
 def log_loss(actual: np.ndarray, probabilities: np.ndarray) -> float:
     of_actual = np.take_along_axis(probabilities, actual[..., None], -1)[actual >= 0]
     return float(-np.log(of_actual.clip(1e-12)).mean())

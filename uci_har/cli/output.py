@@ -60,6 +60,7 @@ class Output:
             shown = ", ".join(f"{person}: {value:.1%}" for person, value in people[:MOST_PEOPLE])
             more = ", …" if len(people) > MOST_PEOPLE else ""
             self.say(f"Per person, worst first: {shown}{more}")
+        self.say(f"Macro-F1: {scores.macro_f1:.2%}")
         if scores.roc_auc is not None:
             self.say(f"ROC AUC: {scores.roc_auc:.4f}")
         self.say(f"Train accuracy in the last epoch: {run.train_accuracy[-1]:.2%}")

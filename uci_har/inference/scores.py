@@ -15,7 +15,15 @@ from uci_har.data.protocol import Overlaps, listed
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
-from uci_har.metrics import accuracy, confusion_matrix, roc_auc
+from uci_har.metrics import (
+    accuracy,
+    accuracy_of_counts,
+    class_counts,
+    confusion_matrix,
+    f1_of_counts,
+    macro_f1_of_counts,
+    roc_auc,
+)
 from uci_har.sensors.channels import GYROSCOPE_AXES
 
 log = logging.getLogger(__name__)
@@ -26,7 +34,8 @@ class Scores:
     """`accuracy` is per window and unsmoothed; `confusion` has the actual classes as rows.
 
     `seen_people_accuracy` is on new rows of people that the model was trained on. They count in
-    the other figures only if there is nobody else.
+    the other figures only if there is nobody else. `counts_per_person` holds three counts for each
+    class: the right answers, the rows, and the answers given.
     """
 
     accuracy: float
@@ -34,8 +43,10 @@ class Scores:
     precision: list[float]
     recall: list[float]
     f1: list[float]
+    macro_f1: float
     roc_auc: float | None
     per_person: dict[str, float]
+    counts_per_person: dict[str, list[list[int]]]
     smoothed_accuracy: float | None
     seen_people_accuracy: float | None = None
 
@@ -45,12 +56,14 @@ class Scores:
     ) -> Self:
         """`smoothed` holds the smoothed answers of a model that has its own way to find them."""
         actual, predicted, labelled = rows.y, probabilities.argmax(-1), rows.y >= 0
-        confusion = confusion_matrix(actual, predicted, probabilities.shape[-1])
-        hits, support, calls = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
-        per_person = {}
+        classes = probabilities.shape[-1]
+        confusion = confusion_matrix(actual, predicted, classes)
+        hits, support, calls = counts = class_counts(confusion)
+        people = {}
         for person in () if rows.subjects is None else np.unique(rows.subjects):
             if labelled[own := rows.subjects == person].any():
-                per_person[str(person)] = accuracy(actual[own], predicted[own])
+                own_confusion = confusion_matrix(actual[own], predicted[own], classes)
+                people[str(person)] = class_counts(own_confusion)
         if smoothed is None and rows.recordings is not None and actual.ndim == 1:
             smoothed = smooth(probabilities, rows.recordings).argmax(-1)
         return cls(
@@ -58,9 +71,11 @@ class Scores:
             confusion=confusion.tolist(),
             precision=(hits / calls.clip(1)).tolist(),
             recall=(hits / support.clip(1)).tolist(),
-            f1=(2 * hits / (support + calls).clip(1)).tolist(),
+            f1=f1_of_counts(counts).tolist(),
+            macro_f1=macro_f1_of_counts(counts),
             roc_auc=roc_auc(actual[labelled], probabilities[labelled]),
-            per_person=per_person,
+            per_person={name: accuracy_of_counts(own) for name, own in people.items()},
+            counts_per_person={name: own.tolist() for name, own in people.items()},
             smoothed_accuracy=None if smoothed is None else accuracy(actual, smoothed),
         )
 
