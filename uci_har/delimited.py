@@ -278,3 +278,8 @@ def _decimal(name: str, separator: str, rows: tuple[list[str], ...]) -> str:
                 "numbers without thousands marks, or all with the same number of decimals."
             )
     return mark
+
+
+def as_text(cell: str) -> str:
+    """A cell to write. A spreadsheet would run one that begins like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

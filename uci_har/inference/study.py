@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from uci_har.data.participants import Participants
+from uci_har.delimited import as_text
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.days import HOUR, Day, days_of
@@ -147,15 +148,10 @@ def iso_time(time: datetime) -> str:
 
 def _cells(name: str, column: pd.Series) -> pd.Series:
     if name in USERS_TEXT:
-        return column.map(_as_text, na_action="ignore")
+        return column.map(as_text, na_action="ignore")
     if name == "time":
         return column.map(iso_time, na_action="ignore")
     if column.dtype == float:
         decimals = DECIMALS.get(name, DURATION_DECIMALS)
         return column.map(lambda value: f"{value:.{decimals}f}", na_action="ignore")
     return column
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
