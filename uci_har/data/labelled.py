@@ -14,7 +14,7 @@ import pandas as pd
 
 from uci_har.data import intervals, uci
 from uci_har.data.activities import ACTIVITIES, TRANSITIONS, usual_name
-from uci_har.data.corpus import Trial
+from uci_har.data.corpus import Trial, is_corpus_file, read_corpus_file
 from uci_har.data.dataset import UNLABELLED, one_spelling
 from uci_har.data.layouts import are_splits, folders_overrule, is_test_split, read_names, roles_in
 from uci_har.data.originals import read_originals
@@ -86,6 +86,8 @@ def read_labelled(
     path: Path, hints: Hints, files: list[Member] | None = None
 ) -> tuple[list[Labelled], str]:
     """Every labelled recording under `path`, and the study that they are from, if it is known."""
+    if is_corpus_file(path):
+        return _from_trials(path, read_corpus_file(path), hints)
     files = files or members(path)
     if not hints.layout and (trials := read_originals(files)):
         return _from_trials(path, trials, hints)

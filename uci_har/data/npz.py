@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from uci_har.data import tables
+from uci_har.data import recordings, tables
 from uci_har.data.arrays import describe, from_arrays
+from uci_har.data.corpus import is_corpus_file
 from uci_har.data.dataset import Dataset
+from uci_har.data.npzfile import read_npz
 from uci_har.data.request import Request
 from uci_har.errors import HarError
-from uci_har.sensors.files import MAX_BYTES
 from uci_har.sensors.groups import PERSON
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,10 @@ def load(path: Path, request: Request) -> Dataset:
     """`x`, `y` and optionally `subjects`; or the same with `_train` and `_test` after each name.
 
     `tokens` in place of `x` marks integer tokens. So does an integer `x` with a label per step.
+    A file of the corpus holds recordings, and is cut into windows.
     """
+    if is_corpus_file(path):
+        return recordings.load(path, [], request)
     arrays, is_test = _read(path)
     label = (request.hints.label or "y").lower()
     subject = _subject(arrays, request)
@@ -53,17 +57,13 @@ def load(path: Path, request: Request) -> Dataset:
 
 def _read(path: Path) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
     """The arrays by their names in lower case, and which rows are test rows if they say."""
+    arrays, is_test = read_npz(path), None
     try:
-        with path.open("rb") as file, np.load(file) as stored:
-            if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES >> 30} GB")
-            arrays = {name.lower(): stored[name] for name in stored}
-        is_test = None
         for stem in [name.removesuffix("_train") for name in arrays if name.endswith("_train")]:
             pair = [arrays.pop(f"{stem}_train"), arrays.pop(f"{stem}_test")]
             arrays[stem] = np.concatenate(pair)
             is_test = np.repeat([False, True], [len(part) for part in pair])
-    except Exception as error:  # NumPy and zipfile have a dozen ways to say "not such a file"
+    except (KeyError, TypeError, ValueError) as error:  # no such pair, or an unlike one
         raise HarError(f"cannot read {path} as a .npz of plain arrays: {error}.") from error
     return arrays, is_test
 
