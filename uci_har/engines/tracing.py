@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
 from uci_har._mxnet import last_line, mx
@@ -17,7 +17,7 @@ def trace(build: Callable[[], Any], shape: Shape) -> Graph:
     The block's `inputs` and `outputs` attributes name its arguments and results. Without them,
     it takes `data` and returns `logits`.
     """
-    with mx.name.NameManager():  # or names would depend on what was traced before
+    with fresh_names():
         block = build()
         results = block(*map(mx.sym.var, _names(block, "inputs", "data")))
     outputs = _names(block, "outputs", "logits")
@@ -62,6 +62,11 @@ def trace_own(block: Any, shape: Shape, logits: Shape) -> Graph:
     if (found := _infer(graph, (2, *shape), shapes)["logits"]) != (2, *logits):
         raise HarError(f"the network gives rows of shape {found[1:]}; the labels need {logits}.")
     return graph
+
+
+def fresh_names() -> AbstractContextManager[Any]:
+    """Within it, a block's parameters get names that do not depend on what was built before."""
+    return mx.name.NameManager()
 
 
 def _check_trainable(graph: Graph) -> None:

@@ -6,15 +6,23 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from uci_har.data.spec import Schema
+from uci_har.data.spec import VIEWS, InputSpec, Schema
 from uci_har.engines.graph import Graph, Shape
 from uci_har.errors import HarError
-from uci_har.models.recipes import Recipe
+from uci_har.models.own import FRONT_END
+from uci_har.models.recipes import OWN_NETWORK, Recipe
 from uci_har.models.stages import Stage
 
 AUGMENT = Stage("fronts.Augment")
 LEAST_FRAMES = 16
 """Steps are joined into frames only so far as leaves this many."""
+_FRONT_WORDS = {
+    "fronts.Compress": "compressed",
+    "fronts.Embed": "embedded",
+    "fronts.Frames": "in frames",
+    "fronts.Motion": "through the motion front end",
+    "fronts.Standardise": "standardised",
+}
 
 
 def inference_graph(recipe: Recipe, schema: Schema, block: Any = None) -> Graph:
@@ -24,13 +32,26 @@ def inference_graph(recipe: Recipe, schema: Schema, block: Any = None) -> Graph:
     else:
         from uci_har.engines.tracing import trace_own
 
-        front = [] if schema.is_tokens else [*_upright(recipe, schema), _standardise(schema)]
+        front, shape = _front(recipe, schema)
         steps = schema.shape[:1] if schema.per_step else ()
-        network = trace_own(block, schema.shape, (*steps, len(schema.classes)))
+        network = trace_own(block, shape, (*steps, len(schema.classes)))
         if front and any(node.op == "Embedding" for node in network.nodes.values()):
             raise HarError("an Embedding needs ids, not standardised rows. Pass `tokens=True`.")
-        graphs = [*(stage.graph() for stage in front), network]
+        graphs = [*(stage.graph() for stage in [*_upright(recipe, schema), *front]), network]
     return reduce(Graph.then, [*graphs, softmax(schema).graph()])
+
+
+def network_input(recipe: Recipe, schema: Schema) -> str:
+    """What the network is given, in words."""
+    front, shape = _front(recipe, schema)
+    done = [_FRONT_WORDS[stage.block] for stage in front]
+    return ", ".join([describe_rows(schema, shape), *done])
+
+
+def describe_rows(spec: InputSpec, shape: Shape) -> str:
+    """As in "(n, 66) from 66 motion features"."""
+    origin = VIEWS[spec.view] if spec.view else str(spec.description()["kind"])
+    return f"(n, {', '.join(map(str, shape))}) from {origin}"
 
 
 def training_graph(graph: Graph, schema: Schema) -> Graph:
@@ -63,6 +84,11 @@ def body_stages(recipe: Recipe, schema: Schema) -> list[Stage]:
     return [*filters, *_upright(recipe, schema), *front, _network(recipe, schema, shape)]
 
 
+def has_motion_front_end(recipe: Recipe, schema: Schema) -> bool:
+    """Of a user's own block."""
+    return schema.is_motion_signals and recipe.architecture.get(FRONT_END, False)
+
+
 def _network(recipe: Recipe, schema: Schema, shape: Shape) -> Stage:
     """The recipe's block, for rows of the `shape` that its front end gives."""
     arguments = {"classes": len(schema.classes), **recipe.architecture}
@@ -89,6 +115,8 @@ def _network(recipe: Recipe, schema: Schema, shape: Shape) -> Stage:
 
 def _front(recipe: Recipe, schema: Schema) -> tuple[list[Stage], Shape]:
     """The stages before the network, and the shape of the rows that they give."""
+    if recipe.network == OWN_NETWORK and not has_motion_front_end(recipe, schema):
+        return [] if schema.is_tokens else [_standardise(schema)], schema.shape
     if recipe.scaling == "none":
         return [], schema.shape
     if schema.is_tokens:

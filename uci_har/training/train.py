@@ -19,7 +19,13 @@ from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
 from uci_har.inference.provenance import Provenance
-from uci_har.models.assembly import inference_graph, with_classes
+from uci_har.models.assembly import (
+    has_motion_front_end,
+    inference_graph,
+    network_input,
+    with_classes,
+)
+from uci_har.models.own import FRONT_END, OwnModel
 from uci_har.models.recipes import Recipe
 from uci_har.training.fit import FitRows, InitialModel, OnEpoch, fit
 from uci_har.training.holdout import Holdout, with_calibration
@@ -36,11 +42,35 @@ ADAPTING = {
 log = logging.getLogger(__name__)
 
 
-def new_model(
-    recipe: Recipe, data: Dataset, settings: Mapping[str, Any], block: Any = None
-) -> InitialModel:
-    recipe = recipe.resolved(data, settings)
-    return InitialModel(recipe, data.schema, inference_graph(recipe, data.schema, block))
+def new_model(model: Recipe | OwnModel, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
+    if isinstance(model, OwnModel):
+        return _new_own_model(model, data, settings)
+    recipe = model.resolved(data, settings)
+    return InitialModel(recipe, data.schema, inference_graph(recipe, data.schema))
+
+
+def _new_own_model(own: OwnModel, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
+    """A block whose sizes are fixed for plain windows is given those, with a warning."""
+    from uci_har.engines.tracing import fresh_names
+
+    recipe, schema = own.recipe.resolved(data, settings), data.schema
+    with fresh_names():
+        block = own.build(len(schema.classes), recipe.architecture)
+    try:
+        return InitialModel(recipe, schema, inference_graph(recipe, schema, block))
+    except HarError as error:
+        if not has_motion_front_end(recipe, schema):
+            raise
+        plain = recipe.with_settings(**{FRONT_END: False})
+        try:
+            graph = inference_graph(plain, schema, block)
+        except HarError:
+            raise error from None
+    log.warning(
+        "%s cannot take %s. It gets %s.",
+        own.name, network_input(recipe, schema), network_input(plain, schema),
+    )  # fmt: skip
+    return InitialModel(plain, schema, graph)
 
 
 def continued_model(model: Model, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
