@@ -9,7 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import publish
 from uci_har import evaluate, load_data, train
-from uci_har.experiments.experiment import Experiment, grid_entries
+from uci_har.experiments.entries import grid_entries
+from uci_har.experiments.experiment import Experiment
 from uci_har.experiments.runs import Run
 from uci_har.metrics import roc_auc
 from uci_har.models.recipes import NAMES, find_recipe

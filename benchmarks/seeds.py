@@ -7,7 +7,8 @@ import numpy as np
 from benchmarks.measure import publish
 from uci_har import load_data
 from uci_har.experiments import published
-from uci_har.experiments.experiment import Experiment, grid_entries
+from uci_har.experiments.entries import grid_entries
+from uci_har.experiments.experiment import Experiment
 from uci_har.models.recipes import find_recipe
 
 SEEDS = {"mxnet": 100, "xla": 1000}

@@ -10,7 +10,8 @@ from uci_har import Dataset, Model, evaluate, load_data, select_engine, train
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.data.dataset import OFFICIAL, Samples
 from uci_har.engines.engine import Engine
-from uci_har.experiments.experiment import Experiment, grid_entries
+from uci_har.experiments.entries import grid_entries
+from uci_har.experiments.experiment import Experiment
 from uci_har.inference.answers import classify_windows
 from uci_har.models.recipes import find_recipe
 from uci_har.sensors.features import RATE, STEP

@@ -1,4 +1,5 @@
 from ._mxnet import gluon as gluon
+from .api import compare as compare
 from .api import evaluate as evaluate
 from .api import predict as predict
 from .api import predict_study as predict_study
@@ -9,6 +10,7 @@ from .data.dataset import Dataset as Dataset
 from .data.sources import load_data as load_data
 from .engines.devices import select_engine as select_engine
 from .errors import HarError as HarError
+from .experiments.comparison import Comparison as Comparison
 from .export.c_files import export_c as export_c
 from .export.mxnet_files import export_mxnet as export_mxnet
 from .export.onnx_files import export_onnx as export_onnx

@@ -1,20 +1,24 @@
 """The Python interface. Names, paths and engines are resolved here, and nowhere below."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uci_har.data.alignment import align_to_model
-from uci_har.data.dataset import UNSPLIT, Dataset
+from uci_har.data.dataset import UNSPLIT, Dataset, distinct
 from uci_har.data.sources import load_data
 from uci_har.data.splits import TEST_PARTS, hold_out_unseen
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
+from uci_har.experiments.entries import Contender, Grid
+from uci_har.experiments.plan import Protocol, Source, plan_comparison, seeds_from
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
 from uci_har.inference.scores import Scores, held_out
-from uci_har.models.recipes import NAMES, OWN_NETWORK, Recipe, find_recipe
+from uci_har.models.own import OwnModel, is_reference, own_model
+from uci_har.models.recipes import NAMES, Recipe, find_recipe
 from uci_har.sensors.hints import Hints
 from uci_har.training.fit import InitialModel, OnEpoch
 from uci_har.training.train import continued_model, known_rows, new_model, train_model
@@ -22,17 +26,17 @@ from uci_har.training.train import continued_model, known_rows, new_model, train
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from uci_har.experiments.comparison import Comparison
     from uci_har.inference.study import Study
     from uci_har.inference.timeline import Timeline
     from uci_har.sensors.recording import Recording
 
-Source = Dataset | str | Path | None
-Trainable = Recipe | Model | Any
-"""What training can start from: a recipe, a saved model, or a Gluon block."""
+Trainable = Recipe | Model | OwnModel
+"""What training can start from."""
 
 
 def train(
-    model: str | Path | Trainable,
+    model: Any,
     data: Source = None,
     *,
     seed: int = 0,
@@ -46,8 +50,9 @@ def train(
     """Train on the training rows of `data`. The test rows are not looked at.
 
     Args:
-        model: a recipe or its name; a Model or its file, to go on from; or your own HybridBlock,
-            which is given standardised rows and returns logits.
+        model: a recipe or its name; a Model or its file, to go on from; or your own HybridBlock
+            that returns logits: an instance, a class or function that takes the number of classes,
+            `FILE.py:NAME` or `MODULE:NAME`.
         data: a Dataset, or anything that `load_data` takes.
         validate: hold out a fifth of the training people, keep the best epoch, and stop early.
         calibrate: prepare a model of phone data for recordings. That takes a second fit, on
@@ -76,6 +81,47 @@ def evaluate(
     if not isinstance(data, Dataset):
         data = load_for(model, data, {}, split_seed=None)
     return held_out(model, data).scores(model, model.engine(engine, ctx))
+
+
+def compare(
+    models: Sequence[Any] | Mapping[str, Any],
+    data: Source | Sequence[Source] = None,
+    *,
+    folds: int | None = None,
+    seeds: int | Iterable[int] = 1,
+    grid: Grid | None = None,
+    leave_one_person_out: bool = False,
+    validate: bool = False,
+    engine: str = "auto",
+    ctx: str = "cpu",
+    cluster: str | None = None,
+    **settings: Any,
+) -> "Comparison":
+    """Train and score several models on the same people.
+
+    Args:
+        models: recipes or their names, your own Gluon blocks as `train` takes them, and
+            scikit-learn classifiers. The keys of a dictionary are their names in the table.
+        data: a Dataset or anything that `load_data` takes, or a list of them. A path or name is
+            loaded in the view that each model takes, and a Dataset is used as it is.
+        folds: score on so many folds of the training people, not on the test set.
+        seeds: how many, or which.
+        grid: values to try for some settings, as in `{"epochs": [10, 20]}`. It needs `folds`.
+        leave_one_person_out: a final figure over everyone, test people included.
+        cluster: the address of a Dask scheduler.
+        settings: changes to the recipes. Each goes to the models that have it.
+    """
+    from uci_har.experiments.comparison import Comparison  # which loads SciPy
+
+    sources: Any = data if isinstance(data, list | tuple) else [data]
+    protocol = Protocol(
+        seeds_from(seeds), folds, leave_one_person_out, validate, engine, ctx, cluster
+    )
+    experiments = plan_comparison(
+        find_contenders(models), sources, partial(load_for, split_seed=0),
+        settings, grid or {}, protocol,
+    )  # fmt: skip
+    return Comparison.of(experiments, cluster)
 
 
 def predict(
@@ -113,24 +159,51 @@ def predict_study(
     return Study(timelines, participants.errors)
 
 
-def find_trainable(model: str | Path | Trainable) -> Trainable:
-    """The recipe or saved model that a name or path stands for."""
+def find_trainable(model: Any) -> Trainable:
+    """The recipe, saved model or user's own model that a name, path or object stands for."""
+    if isinstance(model, str) and is_reference(model):
+        return own_model(model)
+    if isinstance(model, str) and model.endswith(".py"):
+        raise HarError(f"say which model in {model} is meant, as in {model}:MyNet.")
     if isinstance(model, str) and model != PRETRAINED:
         is_a_word = model.isalpha() and not Path(model).exists()  # perhaps a misspelt recipe
         if is_a_word or model.lower() in NAMES:
             return find_recipe(model)
     if isinstance(model, str | Path):
         return as_model(model)
-    if not (isinstance(model, Recipe | Model) or hasattr(model, "hybrid_forward")):
-        raise HarError(f"expected a recipe's name, a Model or a Gluon HybridBlock, not {model!r}.")
-    return model
+    return model if isinstance(model, Trainable) else own_model(model)
+
+
+def find_contenders(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Contender]:
+    """The models of a comparison, by the names that its table gives them."""
+    if isinstance(models, Mapping):
+        given = list(models.values())
+    else:
+        listed = models if isinstance(models, list | tuple) else [models]
+        given = list({m if isinstance(m, str) else id(m): m for m in listed}.values())
+    if not given:
+        raise HarError("no model was given.")
+    found = []
+    for trainable in map(find_trainable, given):
+        if isinstance(trainable, Model):
+            raise HarError(
+                "`compare` trains each model from the start, so it takes no saved one. "
+                "`evaluate` scores those."
+            )
+        found.append(trainable)
+    names = map(str, models) if isinstance(models, Mapping) else (model.name for model in found)
+    return dict(zip(distinct(names), found, strict=True))
 
 
 def initial_model(trainable: Trainable, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
     if isinstance(trainable, Model):
         return continued_model(trainable, data, settings)
-    block = None if isinstance(trainable, Recipe) else trainable
-    return new_model(_recipe_of(trainable), data, settings, block)
+    if isinstance(trainable, OwnModel) and trainable.is_classifier:
+        raise HarError(
+            f"{trainable.name} is a scikit-learn classifier, which has no graph to make a Model "
+            "of. `compare` scores it."
+        )
+    return new_model(trainable, data, settings)
 
 
 def load_for(
@@ -155,10 +228,4 @@ def load_for(
 
 
 def _recipe_of(trainable: Trainable) -> Recipe:
-    if isinstance(trainable, Model):
-        return trainable.recipe
-    return (
-        trainable
-        if isinstance(trainable, Recipe)
-        else Recipe(type(trainable).__name__, OWN_NETWORK)
-    )
+    return trainable if isinstance(trainable, Recipe) else trainable.recipe

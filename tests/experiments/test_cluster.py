@@ -15,7 +15,8 @@ import pytest
 from uci_har import load_data
 from uci_har.experiments import experiment as experiments
 from uci_har.experiments.cluster import run_on_cluster
-from uci_har.experiments.experiment import Experiment, grid_entries, run_locally
+from uci_har.experiments.entries import grid_entries
+from uci_har.experiments.experiment import Experiment, run_locally
 from uci_har.models.recipes import find_recipe
 from uci_har.storage import cache_folder
 

@@ -31,7 +31,7 @@ def trained():
 
 @pytest.fixture(scope="module")
 def page(trained):
-    return model_page(*trained)
+    return model_page(*trained).html()
 
 
 def test_names_stay_text_in_the_page_and_its_plots(page):

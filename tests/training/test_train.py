@@ -5,7 +5,8 @@ import pytest
 
 from tests.fitting import fitted
 from uci_har import HarError, evaluate, from_arrays, load_data, train
-from uci_har.experiments.experiment import Experiment, fit_in_parallel, grid_entries
+from uci_har.experiments.entries import grid_entries
+from uci_har.experiments.experiment import Experiment, fit_in_parallel
 from uci_har.metrics import log_loss
 from uci_har.models.recipes import find_recipe
 from uci_har.training.fit import Fit, FitRows, fit

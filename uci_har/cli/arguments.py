@@ -10,6 +10,7 @@ from uci_har import __version__
 from uci_har.cli.terminal import printable
 
 MODELS = "mlp, linear, towers, rnn, gru, lstm, attention or motionnet"
+OWN_MODELS = "your own Gluon block or scikit-learn classifier, as FILE.py:NAME or MODULE:NAME"
 MAX_SEEDS = 100_000
 MAX_FOLDS = 1000
 MAX_NUMBER = 2**32 - 1
@@ -42,14 +43,21 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     add = command(
         "train", "train a model, or go on from a saved one", _data, _device, _training, _recipe
     )
-    add("model", metavar="MODEL", help=f"{MODELS}; or a saved model's file, or `pretrained`")
+    add(
+        "model",
+        metavar="MODEL",
+        help=f"{MODELS}; {OWN_MODELS}; or a saved model's file, or `pretrained`",
+    )
     add("--out", metavar="FILE", help="save the model")
 
     add = command("evaluate", "score a saved model", _data, _device)
     add("model", metavar="FILE")
 
-    add = command("compare", "many runs, one table", _data, _device, _training, _recipe, _held_out)
-    add("models", nargs="+", metavar="MODEL", help=MODELS)
+    add = command(
+        "compare", "many runs, one table", _data_sets, _device, _training, _recipe, _held_out
+    )
+    add("models", nargs="+", metavar="MODEL", help=f"{MODELS}; or {OWN_MODELS}")
+    add("--out", metavar="FILE", help="write the table as .csv, .md or .tex")
     add("--seeds", type=_whole(1, MAX_SEEDS), default=1, metavar="N", help="how many seeds to run")
     add(
         "--grid",
@@ -76,7 +84,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     add("--plot", metavar="PNG", help="draw the signal and its timeline, or days against the clock")
     add("--no-smoothing", action="store_true", help="classify each window on its own")
 
-    add = command("report", "one self-contained page about a saved model", _data, _device, _names)
+    add = command("report", "one self-contained page about a saved model", _data, _device, _page)
     add("model", metavar="FILE")
     add("--out", required=True, metavar="HTML")
 
@@ -93,16 +101,23 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         argv = ["reproduce", *argv]
     options = argparse.Namespace(command_line=shlex.join(["uci-har", *argv]))
     parser.parse_args(argv, options)
-    if options.command != "report" and getattr(options, "names", False) and not options.report:
-        parser.error("--names needs --report")
+    wants_names = options.command != "report" and getattr(options, "names", False)
+    if wants_names and not (options.report or options.figures):
+        parser.error("--names needs --report or --figures")
     return options
 
 
-def _data(parser: argparse.ArgumentParser) -> None:
+def _data_sets(parser: argparse.ArgumentParser) -> None:
+    _data(parser, repeatable=True)
+
+
+def _data(parser: argparse.ArgumentParser, repeatable: bool = False) -> None:
+    sources = "a path, demo, sine or breast-cancer (default: $UCI_HAR_DATA, data/, or the download)"
     add = parser.add_argument_group("data").add_argument
     add(
         "--data",
-        help="a path, demo, sine or breast-cancer (default: $UCI_HAR_DATA, data/, or the download)",
+        action="append" if repeatable else "store",
+        help=f"{sources}. Repeat it to compare on several" if repeatable else sources,
     )
     add(
         "--layout",
@@ -161,11 +176,13 @@ def _training(parser: argparse.ArgumentParser) -> None:
     )
     add("--epochs", type=_whole(1), metavar="N")
     add("--report", metavar="HTML", help="also write a page about the run")
-    _names(parser)
+    _page(parser)
 
 
-def _names(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--names", action="store_true", help="show people's names in the page")
+def _page(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--figures", metavar="FOLDER", help="save each plot of the page as PDF and PNG")
+    add("--names", action="store_true", help="show people's names in the page")
 
 
 def _recipe(parser: argparse.ArgumentParser) -> None:

@@ -1,61 +1,72 @@
 """`uci-har compare`: many runs, one table."""
 
+import logging
 from argparse import Namespace
 from functools import partial
 
-from tqdm import tqdm
+from uci_har.api import find_contenders
+from uci_har.cli.options import check_destinations, dataset_at, seeds, settings
+from uci_har.cli.output import Output, about_data, write_page
+from uci_har.cli.progress import progress
+from uci_har.experiments import tables
+from uci_har.experiments.comparison import Comparison, check_suffix
+from uci_har.experiments.plan import Protocol, plan_comparison
 
-from uci_har.cli.options import check_destinations, dataset, seeds, settings
-from uci_har.cli.output import Output, simulated, write_page
-from uci_har.engines.devices import select_engine
-from uci_har.errors import HarError
-from uci_har.experiments.cluster import run_on_cluster
-from uci_har.experiments.experiment import Entry, Experiment, grid_entries
-from uci_har.experiments.runs import Run
-from uci_har.experiments.summary import summarise
-from uci_har.models.recipes import find_recipe
+log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> None:
     out, changes = Output(options.json), settings(options)
-    if options.grid and not options.folds:
-        raise HarError("a grid needs `--folds`, so that nothing is chosen on the test set.")
-    views = {name: find_recipe(name).with_settings(**changes).view for name in options.models}
-    if not options.cluster:  # there, it is the workers that need the engine and the card
-        select_engine(options.engine, options.ctx)
-    check_destinations(options, options.report)
+    if options.out:
+        check_suffix(options.out)
+    check_destinations(options, options.out, options.report)
+    protocol = Protocol(
+        seeds(options), options.folds, options.leave_one_person_out, options.validate,
+        options.engine, options.ctx, options.cluster,
+    )  # fmt: skip
+    experiments = plan_comparison(
+        find_contenders(options.models), options.data or [None], partial(dataset_at, options),
+        changes, dict(options.grid), protocol,
+    )  # fmt: skip
+    for experiment in experiments:
+        out.data(experiment.data)
 
-    loaded = {}
-    models: dict[str, Entry] = {}
-    for name, view in views.items():
-        if view not in loaded:
-            loaded[view] = dataset(options, find_recipe(name), changes)
-        models |= grid_entries(find_recipe(name), loaded[view], changes, dict(options.grid))
-    experiment = Experiment(
-        models, seeds(options), options.folds, options.validate, options.engine, options.ctx
-    )
-    scored = "the test set"
-    if options.leave_one_person_out:
-        experiment = experiment.leaving_one_person_out()
-        scored = f"each of the {experiment.folds} people, left out in turn"
-    elif options.folds:
-        how = next(iter(experiment.splits.values()))[0].how
-        scored = f"{options.folds} folds of the training set, {how}"
+    with progress(*experiments) as advance:
+        comparison = Comparison.of(experiments, options.cluster, advance)
+    _print_tables(comparison, out)
+    _print_json(comparison, out)
+    if options.out:
+        comparison.save(options.out)
+        log.info("Wrote the table to %s", options.out)
+    if options.report or options.figures:
+        from uci_har.report.comparison import comparison_page
 
-    data = next(iter(loaded.values()))
-    out.data(data)
-    runs = with_progress(experiment, options.cluster)
-    out.say(f"Accuracy in %{simulated(data)}, scored on {scored}:")
-    out.table(summarise(runs))
-    out.runs(runs, data)
-    if options.report:
-        from uci_har.report.page import comparison_page
-
-        page = comparison_page(runs, data, scored, options.command_line, options.names)
-        write_page(page, options.report)
+        page = comparison_page(comparison, options.command_line, options.names)
+        write_page(page, options.report, options.figures)
 
 
-def with_progress(experiment: Experiment, cluster: str | None = None) -> list[Run]:
-    runner = partial(run_on_cluster, cluster) if cluster else None
-    with tqdm(total=len(experiment.keys), unit="run", leave=False, disable=None) as bar:
-        return experiment.run(runner, on_run=lambda _: bar.update())
+def _print_tables(comparison: Comparison, out: Output) -> None:
+    """Each column is explained where it first appears."""
+    exhibits = []
+    for standings in comparison.data_sets:
+        exhibits += [tables.scores(standings), tables.details(standings)]
+    if len(comparison.data_sets) > 1:
+        exhibits.append(tables.ranks(comparison.data_sets))
+    explained = set()
+    for caption, table, notes in exhibits:
+        out.say(f"\n{caption}:")
+        out.table(table)
+        out.say()
+        for line in [*(line for line in tables.legend(table) if line not in explained), *notes]:
+            out.say(line)
+        explained.update(tables.legend(table))
+
+
+def _print_json(comparison: Comparison, out: Output) -> None:
+    data_sets, table = comparison.data_sets, comparison.records
+    if len(data_sets) == 1:
+        out.runs(comparison.runs, data_sets[0].data, table=table)
+        return
+    about = [{"name": standings.name} | about_data(standings.data) for standings in data_sets]
+    runs = [{"data": own.name} | run.to_dict() for own in data_sets for run in own.runs]
+    out.json({"data_sets": about, "table": table, "runs": runs})

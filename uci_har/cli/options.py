@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,22 @@ from uci_har.data.dataset import OFFICIAL, Dataset
 from uci_har.data.request import Request
 from uci_har.data.sources import BUILT_IN, default_source
 from uci_har.errors import HarError
+from uci_har.models.own import file_of
 from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
 from uci_har.storage import check_writable
 
 
 def dataset(options: Namespace, trainable: Trainable, settings: dict[str, Any]) -> Dataset:
+    return dataset_at(options, trainable, options.data, settings)
+
+
+def dataset_at(
+    options: Namespace, trainable: Trainable, source: str | Path | None, settings: Mapping[str, Any]
+) -> Dataset:
     """For a command that does not train, the data is not split."""
     split_seed = getattr(options, "split_seed", None)
-    data = load_for(trainable, options.data, settings, split_seed, **_data_flags(options))
+    data = load_for(trainable, source, settings, split_seed, **_data_flags(options))
     if split_seed and data.split == OFFICIAL:
         raise HarError(f"`--split-seed` does not apply to {data.name}, which has its own test set.")
     return data
@@ -42,8 +50,13 @@ def _data_flags(options: Namespace) -> dict[str, Any]:
 def check_destinations(
     options: Namespace, *paths: str | None, also_read: str | None = None
 ) -> None:
-    data, config = options.data or os.environ.get("UCI_HAR_DATA"), getattr(options, "config", None)
-    check_writable(*paths, inputs=[data, config, also_read])
+    data = options.data or os.environ.get("UCI_HAR_DATA")
+    sources = data if isinstance(data, list) else [data]
+    models = getattr(options, "models", None) or [getattr(options, "model", "")]
+    inputs = [*sources, *map(file_of, models), getattr(options, "config", None), also_read]
+    check_writable(*paths, inputs=inputs)
+    if folder := getattr(options, "figures", None):
+        check_writable(Path(folder, "figure.pdf"))
 
 
 def hints(options: Namespace) -> Hints:

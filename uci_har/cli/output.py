@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from uci_har.cli.terminal import printable
 from uci_har.data.dataset import OFFICIAL, Dataset
@@ -14,6 +14,9 @@ from uci_har.experiments.summary import Table, confusion_table, per_class
 from uci_har.inference.model import Epoch
 from uci_har.models.recipes import Recipe
 from uci_har.storage import replacing
+
+if TYPE_CHECKING:
+    from uci_har.report.page import Page
 
 MOST_PEOPLE = 12
 
@@ -63,7 +66,8 @@ class Output:
         self.say(f"Macro-F1: {scores.macro_f1:.2%}")
         if scores.roc_auc is not None:
             self.say(f"ROC AUC: {scores.roc_auc:.4f}")
-        self.say(f"Train accuracy in the last epoch: {run.train_accuracy[-1]:.2%}")
+        if run.train_accuracy:
+            self.say(f"Train accuracy in the last epoch: {run.train_accuracy[-1]:.2%}")
         self.say(f"Test accuracy{simulated(data)}: {scores.accuracy:.2%}")
         if (seen := scores.seen_people_accuracy) is not None:
             self.say(f"On people that the model was trained on: {seen:.2%}")
@@ -71,19 +75,27 @@ class Output:
             self.say(f"Smoothed over time, using neighbouring windows: {smoothed:.2%}")
 
     def runs(self, runs: Sequence[Run], data: Dataset, **more: Any) -> None:
-        about = {"data": data.name, "simulated": data.simulated, "split": data.split}
-        self.json(about | more | {"runs": [run.to_dict() for run in runs]})
+        self.json(about_data(data) | more | {"runs": [run.to_dict() for run in runs]})
 
     def json(self, result: dict[str, Any]) -> None:
         if self.as_json:
             print(json.dumps(result))
 
 
+def about_data(data: Dataset) -> dict[str, Any]:
+    return {"data": data.name, "simulated": data.simulated, "split": data.split}
+
+
 def simulated(data: Dataset) -> str:
     return " on simulated data" if data.simulated else ""
 
 
-def write_page(html: str, path: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(html, encoding="utf-8", errors="replace")
-    log.info("Wrote the report to %s", path)
+def write_page(page: "Page", path: str | None, figures: str | None) -> None:
+    """As HTML at `path`, and as plots in the folder `figures`, where each is given."""
+    if path:
+        with replacing(path) as scratch:
+            scratch.write_text(page.html(), encoding="utf-8", errors="replace")
+        log.info("Wrote the report to %s", path)
+    if figures:
+        page.save_figures(figures)
+        log.info("Wrote the figures to %s", figures)

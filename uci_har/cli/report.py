@@ -3,9 +3,9 @@
 import logging
 from argparse import Namespace
 
-from uci_har.cli.compare import with_progress
 from uci_har.cli.options import check_destinations, dataset
 from uci_har.cli.output import Output, write_page
+from uci_har.cli.progress import with_progress
 from uci_har.data.activities import ACTIVITIES
 from uci_har.data.dataset import Dataset
 from uci_har.engines.engine import Engine
@@ -28,12 +28,12 @@ def main(options: Namespace) -> None:
     data = dataset(options, model, {}) if options.data or suits_uci_har else None
     if data is None:
         log.info("Give `--data` for the scores and plots that need the model's data.")
-    write_report(model, data, model.engine(options.engine, options.ctx), options.out, options.names)
+    write_report(model, data, model.engine(options.engine, options.ctx), options.out, options)
     Output(options.json).json({"runs": [], "files": [options.out]})
 
 
 def write_report(
-    model: Model, data: Dataset | None, engine: Engine, path: str, names: bool
+    model: Model, data: Dataset | None, engine: Engine, path: str | None, options: Namespace
 ) -> None:
     """The published run is drawn over a band of seeds, which are run now."""
     initial, band = InitialModel(model.recipe, model.schema, model.graph), []
@@ -44,4 +44,4 @@ def write_report(
     ):
         models = {model.recipe.name: Entry(initial, data)}
         band = with_progress(Experiment(models, range(BAND_SEEDS), ctx=engine.device))
-    write_page(model_page(model, data, engine, band, names), path)
+    write_page(model_page(model, data, engine, band, options.names), path, options.figures)

@@ -56,12 +56,12 @@ def main(options: Namespace) -> None:
 
     runs = [Run.of(model, scores, engine)]
     out.runs(runs, data, published_accuracy=published.ACCURACY if comparable else None)
-    if options.report:
+    if options.report or options.figures:
         from uci_har.cli.report import write_report
 
         origin = {"command": options.command_line, "fingerprint": data.fingerprint()}
         model = replace(model, provenance=replace(model.provenance, **origin))
-        write_report(model, data, engine, options.report, options.names)
+        write_report(model, data, engine, options.report, options)
 
 
 def _context(accuracy: float) -> str:
@@ -73,7 +73,7 @@ def _context(accuracy: float) -> str:
 def _many_seeds(
     options: Namespace, initial: InitialModel, data: Dataset, engine: Engine, comparable: bool
 ) -> None:
-    from uci_har.cli.compare import with_progress
+    from uci_har.cli.progress import with_progress
     from uci_har.experiments.experiment import Entry, Experiment
 
     out, models = Output(options.json), {initial.recipe.name: Entry(initial, data)}
@@ -91,7 +91,8 @@ def _many_seeds(
         out.say(f"Published: {published.ACCURACY:.2%}. Runs below it: {below} of {len(runs)}.")
         out.say(f"Runs that collapsed, to under {least:.0%}: {(scores < least).sum()}.")
     out.runs(runs, data, published_accuracy=published.ACCURACY if comparable else None)
-    if options.report:
+    if options.report or options.figures:
         from uci_har.report.page import seeds_page
 
-        write_page(seeds_page(runs, data, comparable, options.command_line), options.report)
+        page = seeds_page(runs, data, comparable, options.command_line)
+        write_page(page, options.report, options.figures)

@@ -1,14 +1,19 @@
-"""`uci-har train`: train a named recipe, or go on from a saved model."""
+"""`uci-har train`: train a named recipe or a user's own model, or go on from a saved model."""
 
 import logging
 from argparse import Namespace
+from functools import partial
 
 from uci_har.api import evaluate, find_trainable, initial_model
-from uci_har.cli.options import check_destinations, dataset, settings
+from uci_har.cli.options import check_destinations, dataset, dataset_at, settings
 from uci_har.cli.output import Output
 from uci_har.engines.devices import select_engine
+from uci_har.errors import HarError
+from uci_har.experiments.plan import Protocol, plan_comparison
 from uci_har.experiments.runs import Run
 from uci_har.inference.modelfile import save_model
+from uci_har.models.assembly import network_input
+from uci_har.models.own import OwnModel
 from uci_har.training.train import train_model
 
 log = logging.getLogger(__name__)
@@ -16,6 +21,9 @@ log = logging.getLogger(__name__)
 
 def main(options: Namespace) -> None:
     out, changes, trainable = Output(options.json), settings(options), find_trainable(options.model)
+    if isinstance(trainable, OwnModel) and trainable.is_classifier:
+        _score_classifier(options, trainable)
+        return
     check_destinations(options, options.out, options.report)
     check_destinations(options, options.report, also_read=options.model)  # `--out` may replace it
     select_engine(options.engine, options.ctx)  # a missing card is named before the data is read
@@ -23,6 +31,8 @@ def main(options: Namespace) -> None:
     initial = initial_model(trainable, data, changes)
     engine = initial.engine(options.engine, options.ctx)
     out.data(data)
+    if isinstance(trainable, OwnModel):
+        out.say(f"Input: {network_input(initial.recipe, initial.schema)}")
     out.model(initial.recipe, engine)
 
     model = train_model(
@@ -38,7 +48,24 @@ def main(options: Namespace) -> None:
     out.scores(run, data)
     out.say(f"{run.parameters:,} parameters, trained in {run.fit_seconds:.1f} s")
     out.runs([run], data)
-    if options.report:
+    if options.report or options.figures:
         from uci_har.cli.report import write_report
 
-        write_report(model, data, engine, options.report, options.names)
+        write_report(model, data, engine, options.report, options)
+
+
+def _score_classifier(options: Namespace, classifier: OwnModel) -> None:
+    """It is fitted and scored as in `compare`. It has no graph to save or to draw."""
+    if options.out or options.report or options.figures:
+        raise HarError(
+            f"{classifier.name} is a scikit-learn classifier, which has no graph to save or to "
+            "draw. Leave out `--out`, `--report` and `--figures`."
+        )
+    out, load = Output(options.json), partial(dataset_at, options)
+    models, protocol = {classifier.name: classifier}, Protocol([options.seed])
+    (experiment,) = plan_comparison(models, [options.data], load, settings(options), {}, protocol)
+    out.data(experiment.data)
+    out.say(f"Model: {classifier.name}, given {experiment.models[classifier.name].input}")
+    (run,) = experiment.run()
+    out.scores(run, experiment.data)
+    out.runs([run], experiment.data)

@@ -1,8 +1,11 @@
 """A sweep's runs on an existing Dask cluster. Its workers need this package, and no shared disk."""
 
-import importlib
 import logging
+import pickle
+import pkgutil
+import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
@@ -11,8 +14,8 @@ from typing import Any
 
 from uci_har import __version__
 from uci_har.errors import HarError
-from uci_har.experiments.experiment import Experiment, Finished, RunKey, groups
-from uci_har.experiments.runs import Run
+from uci_har.experiments import portable
+from uci_har.experiments.experiment import Experiment, Finished, Outcome, RunKey, groups
 
 TIMEOUT = 5
 GPU_GROUP = 16
@@ -25,12 +28,14 @@ log = logging.getLogger(__name__)
 def run_on_cluster(address: str, experiment: Experiment, keys: Sequence[RunKey]) -> Finished:
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.versions import VersionMismatchWarning
     except ImportError as error:
         raise HarError(
             'a cluster needs Dask. In the checkout, run `pip install ".[cluster]"`.'
         ) from error
     try:
-        client = Client(address, timeout=TIMEOUT, set_as_default=False)
+        with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+            client = Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HarError(
             f"cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`, or "
@@ -38,8 +43,11 @@ def run_on_cluster(address: str, experiment: Experiment, keys: Sequence[RunKey])
         ) from error
     with client:
         _check_workers(client, address)
-        # Every worker gets the data once, so losing any of them loses nothing.
-        (shared,) = client.scatter([experiment], broadcast=True, hash=False)
+        # The data goes as a task, which the scheduler keeps and can hand to any worker again.
+        # Scattered data lives on workers alone, and Dask soon drops all its copies but one.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(bytes, portable.dumps(experiment), pure=False)
         work = groups(keys, 1 if experiment.ctx == "cpu" else GPU_GROUP)
         futures = (client.submit(partial(_run, group), shared, pure=False) for group in work)
         try:
@@ -53,23 +61,32 @@ def run_on_cluster(address: str, experiment: Experiment, keys: Sequence[RunKey])
 
 
 def _check_workers(client: Any, address: str) -> None:
-    def version() -> str | None:  # local, so that it travels by value to any worker
-        try:
-            return importlib.import_module("uci_har").__version__
-        except ImportError:
-            return None
-
+    """It sends no code of ours, which would crash a worker on another Python."""
     if not client.nthreads():
         log.info("Waiting for a worker: start one with `dask worker %s`.", address)
         client.wait_for_workers(1)
-    for worker, found in client.run(version).items():
-        if found != __version__:
-            has = f"uci-har {found}" if found else "no uci-har"
+    ours = "{}.{}".format(*sys.version_info)
+    for worker, versions in client.get_versions()["workers"].items():
+        theirs = "{}.{}".format(*versions["packages"]["python"].split("."))
+        if theirs != ours:
+            raise HarError(
+                f"the worker {worker} runs Python {theirs}, and this is Python {ours}. "
+                f"Start it with Python {ours}."
+            )
+    # Dask's own list has what pip installed, which misses a worker that runs from a checkout.
+    answers = client.run(pkgutil.resolve_name, "uci_har:__version__", on_error="return")
+    for worker, found in answers.items():
+        if found != __version__ and not isinstance(found, OSError):  # which is a worker just lost
+            has = f"uci-har {found}" if isinstance(found, str) else "no uci-har"
             raise HarError(f"the worker {worker} has {has}. Install {__version__} there.")
 
 
-def _run(keys: Sequence[RunKey], experiment: Experiment) -> list[Run]:
+def _run(keys: Sequence[RunKey], pickled: bytes) -> list[Outcome]:
     with _one_at_a_time:
-        engine = experiment.models[keys[0].model].initial.engine(experiment.engine, experiment.ctx)
-    with _one_at_a_time if engine.threads == 1 else nullcontext():
+        try:
+            experiment = pickle.loads(pickled)
+        except ImportError as error:
+            raise HarError(f"a worker lacks the package {error.name}. Install it there.") from error
+        engine = experiment.engine_of(keys[0].model)
+    with nullcontext() if engine and engine.threads > 1 else _one_at_a_time:
         return experiment.run_group(keys)

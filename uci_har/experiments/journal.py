@@ -26,7 +26,7 @@ class Journal:
             log.info("Resuming: %d runs had already finished.", len(runs))
         return runs
 
-    def record(self, key: str, run: Run) -> Run:
+    def record(self, key: str, run: Run) -> None:
         try:
             if self._writable:
                 with replacing(self._folder / key) as scratch:
@@ -34,7 +34,6 @@ class Journal:
         except HarError as error:
             self._writable = False
             log.warning("If interrupted, this sweep will start again: %s", error)
-        return run
 
     def forget(self, keys: Iterable[str]) -> None:
         for key in keys:

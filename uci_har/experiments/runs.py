@@ -1,11 +1,20 @@
 """The record of one run."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from uci_har.engines.engine import Engine
 from uci_har.inference.model import Model
 from uci_har.inference.scores import Scores
+
+
+class Divergence(NamedTuple):
+    """In place of a run whose loss ran away."""
+
+    model: str
+    seed: int
+    fold: int | None
+    message: str
 
 
 @dataclass(frozen=True)
@@ -16,7 +25,7 @@ class Run:
     seed: int
     fold: int | None
     classes: list[str]
-    parameters: int
+    parameters: int | None  # a scikit-learn classifier's are not counted
     fit_seconds: float
     train_loss: list[float]
     train_accuracy: list[float]

@@ -28,6 +28,7 @@ styled = mpl.rc_context(
         "axes.titlelocation": "left",
         "legend.frameon": False,
         "font.size": 9,
+        "pdf.fonttype": 42,  # TrueType, as publishers refuse Type 3
         "svg.fonttype": "none",  # the browser has more glyphs than Matplotlib
     }
 )

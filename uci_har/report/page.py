@@ -1,11 +1,12 @@
-"""One self-contained HTML page about a model, or about a comparison."""
+"""One self-contained HTML page, and what it shows of a model or of many seeds."""
 
 import base64
 import io
 import json
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,26 +14,56 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from uci_har.data.dataset import Dataset, Samples
+from uci_har.data.dataset import Dataset, Samples, distinct
 from uci_har.engines.engine import Engine
 from uci_har.experiments import published
 from uci_har.experiments.runs import Run
-from uci_har.experiments.summary import Table, by_model, per_class, summarise
+from uci_har.experiments.summary import Table, per_class
 from uci_har.inference.model import Model
 from uci_har.inference.scores import Scores, held_out
-from uci_har.models.recipes import NAMES, find_recipe
+from uci_har.models.recipes import NAMES, OWN_NETWORK, find_recipe
 from uci_har.privacy import public_command
 from uci_har.report import diagram, results, windows
-from uci_har.report.figures import render
+from uci_har.report.figures import render, save
 
 TEMPLATE = Path(__file__).with_name("page.html")
-MOST_CONFUSIONS = 8
+FIGURE_SUFFIXES = (".pdf", ".png")
+LONGEST_STEM = 60
 
 
 class Card(NamedTuple):
     title: str
     content: Figure | Table
-    note: str = ""
+    note: str = ""  # each line is a paragraph
+    is_wide: bool = False  # it has a row of the page to itself
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    about: str
+    simulated: bool
+    facts: dict[str, Any]
+    sections: dict[str, list[Card]]
+    command: str
+
+    def html(self) -> str:
+        def image(figure: Figure) -> str:
+            render(figure, svg := io.BytesIO(), "svg")
+            return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+        source = TEMPLATE.read_text(encoding="utf-8")
+        template = jinja2.Template(source, autoescape=True, trim_blocks=True)
+        return template.render(vars(self), command=public_command(self.command), image=image)
+
+    def save_figures(self, folder: str | Path) -> None:
+        """Each plot, in files that are named after its title."""
+        cards = [card for cards in self.sections.values() for card in cards]
+        plots = [(title, plot) for title, plot, *_ in cards if isinstance(plot, Figure)]
+        stems = distinct(_file_stem(title) for title, _ in plots)
+        for stem, (_, plot) in zip(stems, plots, strict=True):
+            for suffix in FIGURE_SUFFIXES:
+                save(plot, Path(folder, stem + suffix))
 
 
 def model_page(
@@ -41,7 +72,7 @@ def model_page(
     engine: str | Engine = "auto",
     seeds: Sequence[Run] = (),
     names: bool = False,
-) -> str:
+) -> Page:
     """Without `data`, it shows what the model's file holds. `seeds` repeat the published run.
 
     People go by numbers, unless `names` is set.
@@ -57,9 +88,10 @@ def model_page(
         probabilities = model.probabilities(rows.x, engine)
         scores = Scores.of(rows, probabilities)
         if not (names or data.study):
-            scores = _numbered(scores, scores.per_person)
+            scores = _numbered(scores)
         shares = {
             "Test accuracy": scores.accuracy,
+            "Macro-F1": scores.macro_f1,
             "Published": published.ACCURACY if seeds else None,
             "Smoothed over time": scores.smoothed_accuracy,
             "ROC AUC": scores.roc_auc,
@@ -74,10 +106,10 @@ def model_page(
         Card("Settings", {name: {"value": str(value)} for name, value in settings.items()}),
     ]
     simulated = model.provenance.simulated or bool(data and data.simulated)
-    return _render(model.recipe.name, about, simulated, facts, sections, _command(model))
+    return Page(model.recipe.name, about, simulated, facts, sections, _command(model))
 
 
-def seeds_page(runs: Sequence[Run], data: Dataset, is_published: bool, command: str) -> str:
+def seeds_page(runs: Sequence[Run], data: Dataset, is_published: bool, command: str) -> Page:
     """One recipe over many seeds; beside the published run, if that is what they repeat."""
     scores, classes = np.array([run.scores.accuracy for run in runs]), runs[0].classes
     facts = {"Median": f"{np.median(scores):.2%}", "Mean": f"{scores.mean():.2%}"}
@@ -94,34 +126,17 @@ def seeds_page(runs: Sequence[Run], data: Dataset, is_published: bool, command: 
             Card("Published confusions", results.plot_confusion(published.CONFUSION, classes)),
         ]
     about = f"{len(runs)} seeds on {data.public_name}, scored on the test set."
-    return _render(runs[0].model, about, data.simulated, facts, {"Seeds": cards}, command)
+    return Page(runs[0].model, about, data.simulated, facts, {"Seeds": cards}, command)
 
 
-def comparison_page(
-    runs: Sequence[Run], data: Dataset, scored: str, command: str, names: bool = False
-) -> str:
-    if not (names or data.study):
-        everyone = {person for run in runs for person in run.scores.per_person}
-        runs = [replace(run, scores=_numbered(run.scores, everyone)) for run in runs]
-    confusions = {k: np.sum([r.scores.confusion for r in v], 0) for k, v in by_model(runs).items()}
-    sections = {
-        "Accuracy": [
-            Card("In per cent", summarise(runs)),
-            Card("Every run, and the mean", results.plot_comparison(runs)),
-        ],
-        "Confusions, summed over the runs": [
-            Card(name, results.plot_confusion(counts, runs[0].classes))
-            for name, counts in list(confusions.items())[:MOST_CONFUSIONS]
-        ],
-    }
-    about = f"{len(runs)} runs on {data.public_name}, scored on {scored}."
-    return _render("Comparison", about, data.simulated, {}, sections, command)
-
-
-def _numbered(scores: Scores, everyone: Iterable[str]) -> Scores:
+def _numbered(scores: Scores) -> Scores:
     """With a number in place of each person's name."""
-    alias = {name: f"person {number}" for number, name in enumerate(sorted(everyone), 1)}
+    alias = aliases(scores.per_person)
     return replace(scores, per_person={alias[k]: v for k, v in scores.per_person.items()})
+
+
+def aliases(people: Iterable[str]) -> dict[str, str]:
+    return {name: f"person {number}" for number, name in enumerate(sorted(people), 1)}
 
 
 def _score_cards(
@@ -160,7 +175,8 @@ def _inside_cards(
 def _command(model: Model) -> str:
     """The command that made the model; for one made from Python, its equivalent."""
     recipe, provenance = model.recipe, model.provenance
-    if provenance.command or provenance.continued or recipe.name not in NAMES:
+    is_built_in = recipe.name in NAMES and recipe.network != OWN_NETWORK
+    if provenance.command or provenance.continued or not is_built_in:
         return provenance.command
     words = ["uci-har", "train", recipe.name, "--data", "DATA", "--seed", str(provenance.seed)]
     defaults = find_recipe(recipe.name).settings
@@ -172,16 +188,5 @@ def _command(model: Model) -> str:
     return shlex.join(words)
 
 
-def _render(
-    title: str, about: str, simulated: bool, facts: dict[str, Any],
-    sections: dict[str, list[Card]], command: str,
-) -> str:  # fmt: skip
-    def image(figure: Figure) -> str:
-        render(figure, svg := io.BytesIO(), "svg")
-        return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-
-    source = TEMPLATE.read_text(encoding="utf-8")
-    return jinja2.Template(source, autoescape=True, trim_blocks=True).render(
-        title=title, about=about, simulated=simulated, facts=facts, sections=sections,
-        command=public_command(command), image=image,
-    )  # fmt: skip
+def _file_stem(title: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", title.lower())[:LONGEST_STEM].strip("-")

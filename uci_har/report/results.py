@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from uci_har.experiments import published
 from uci_har.experiments.runs import Run
-from uci_har.experiments.summary import by_model
 from uci_har.inference.model import Model
 from uci_har.inference.scores import Scores
 from uci_har.metrics import calibration_error, reliability
@@ -120,19 +119,4 @@ def plot_calibration(actual: np.ndarray, probabilities: np.ndarray) -> Figure:
     axes.scatter(said, achieved, 10 + 400 * share, clip_on=False)
     axes.set(xlabel="Probability given", ylabel="Share that was right", xlim=(0, 1), ylim=(0, 1))
     axes.set_title(f"Expected calibration error {calibration_error(right, confidence):.3f}")
-    return figure
-
-
-@styled
-def plot_comparison(runs: Sequence[Run]) -> Figure:
-    """Every run's accuracy, and each model's mean."""
-    models = {k: [run.scores.accuracy for run in group] for k, group in by_model(runs).items()}
-    figure = Figure(figsize=(WIDTH, 1 + 0.35 * len(models)))
-    axes = figure.subplots()
-    for row, values in enumerate(models.values()):
-        axes.plot(values, [row] * len(values), "o", color=colour(0), alpha=0.4, mew=0)
-        axes.plot(np.mean(values), row, "|", color="black", markersize=14)
-    axes.set_yticks(range(len(models)), [short(name, 40) for name in models])
-    axes.set(xlabel="Accuracy", ylim=(len(models) - 0.5, -0.5))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -1,9 +1,10 @@
 """One fit: from a graph, training rows and a seed to a trained Model."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,6 +29,10 @@ DIVERGED_LOSS = 1e4
 OnEpoch = Callable[[Epoch], None]
 
 
+class Diverged(HarError):
+    """The loss ran away."""
+
+
 @dataclass(frozen=True, eq=False)
 class InitialModel:
     """What a fit starts from. Going on from a saved model, it has that one's weights."""
@@ -42,6 +47,11 @@ class InitialModel:
     @cached_property
     def objective(self) -> Graph:
         return training_graph(self.graph, self.schema)
+
+    @property
+    def digest(self) -> str:
+        """It tells one new model from another."""
+        return json.dumps([asdict(self.recipe), self.objective.digest])
 
     def engine(self, engine: str | Engine, ctx: str, prefer: str = "xla") -> Engine:
         """An engine that can train it."""
@@ -141,9 +151,9 @@ class Fit:
             self._best_weights, self._best_loss, self._stale_epochs = weights, loss, 0
         return epoch._replace(validation_loss=loss, validation_accuracy=right)
 
-    def _diverged(self, epoch: int) -> HarError:
+    def _diverged(self, epoch: int) -> Diverged:
         recipe = self.initial.recipe
-        return HarError(
+        return Diverged(
             f"training {recipe.name} diverged in epoch {epoch}: the loss ran away. Try a lower "
             f"`--learning-rate` than {recipe.learning_rate:g}."
         )

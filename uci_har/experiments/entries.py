@@ -1,0 +1,133 @@
+"""From models, settings and a grid to the entries of an experiment."""
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from uci_har.data.dataset import Dataset
+from uci_har.errors import HarError
+from uci_har.experiments.experiment import Entry, check_size
+from uci_har.models.own import OwnModel
+from uci_har.models.recipes import Recipe
+from uci_har.settings import checked
+from uci_har.training.train import new_model
+
+DATA_SETTINGS = ("view", "window", "rate")
+"""The settings that decide which rows are loaded."""
+SHAPE = "shape"
+"""The setting that fixes the shape of a classifier's rows."""
+PARAMETER = "classifier__"
+"""What comes before the name of one of a classifier's own parameters, to make it a setting."""
+
+Contender = Recipe | OwnModel
+Settings = Mapping[str, Any]
+Grid = Mapping[str, Sequence[Any]]
+Load = Callable[[Recipe, Settings], Dataset]
+
+
+def entries_of(
+    models: Mapping[str, Contender], load: Load, settings: Settings, grid: Grid
+) -> dict[str, Entry]:
+    """Each model at each point of the grid, by name. A setting goes to the models that have it."""
+    entries = {}
+    for name, model in models.items():
+        for point in _points(_taken_by(model, grid)):
+            label = " ".join([name, *(f"{key}={value}" for key, value in point.items())])
+            entries[label] = _entry(model, load, _taken_by(model, settings) | point)
+    return entries
+
+
+def grid_entries(recipe: Recipe, data: Dataset, settings: Settings, grid: Grid) -> dict[str, Entry]:
+    """`entries_of` for one recipe, on data that is already loaded."""
+    check_settings([recipe], settings, grid)
+    return entries_of({recipe.name: recipe}, lambda *_: data, settings, grid)
+
+
+def check_settings(models: Collection[Contender], settings: Settings, grid: Grid) -> None:
+    """Refuse a bad value, or a setting that no model has, before any data is read."""
+    for name, values in grid.items():
+        if not (isinstance(values, list | tuple | range) and values):
+            raise HarError(f"the grid needs a list of values for {name}, not {values!r}.")
+    check_size(math.prod(map(len, grid.values())))
+    alternatives = [(name, value) for name, values in grid.items() for value in values]
+    for name, value in [*settings.items(), *alternatives]:
+        takers = [model for model in models if _takes(model, name)]
+        if not takers:
+            known = {k: v for model in models for k, v in _defaults(model).items()}
+            owner = " or ".join(model.name for model in models)
+            checked({name: value}, known, owner)  # it refuses, and suggests a name
+        for model in takers:
+            if _plain(name) in (recipe := _recipe(model)).settings:
+                recipe.with_settings(**{name: value})
+
+
+def _points(grid: Grid) -> Iterator[dict[str, Any]]:
+    for values in itertools.product(*grid.values()):
+        yield dict(zip(grid, values, strict=True))
+
+
+def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
+    if isinstance(model, OwnModel) and model.is_classifier:
+        return _classifier_entry(model, load, settings)
+    data = load(_recipe(model), settings)
+    return Entry(new_model(model, data, settings), data)
+
+
+def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
+    """With rows in the likeliest shape that it can take. If it takes none, its fit will say why."""
+    from uci_har.experiments import classifiers  # which loads scikit-learn
+
+    prefixed = {k: v for k, v in settings.items() if k.startswith(PARAMETER)}
+    parameters = {name.removeprefix(PARAMETER): value for name, value in prefixed.items()}
+    others = {_plain(name): value for name, value in settings.items() if name not in prefixed}
+    shapes = classifiers.likely_shapes(classifiers.build_estimator(own, 2, parameters))
+    if SHAPE in others:
+        shapes = [others.pop(SHAPE)]
+        if shapes[0] not in list(classifiers.AXES):
+            choices = ", ".join(classifiers.AXES)
+            raise HarError(f"{SHAPE} cannot be {shapes[0]!r}. Choose from {choices}.")
+
+    def given(shape: str) -> tuple[classifiers.Classifier, Dataset]:
+        view = "features" if shape == classifiers.FLAT else "motion"
+        data = load(own.recipe, {"view": view} | others)
+        if data.schema.per_step:
+            raise HarError(f"a label per step needs rnn, gru or lstm, not {own.name}.")
+        estimator = classifiers.build_estimator(own, len(data.schema.classes), parameters)
+        return classifiers.Classifier(own.name, estimator, shape), data
+
+    if len(shapes) > 1:
+        for classifier, data in map(given, shapes):
+            if classifier.can_take(data):
+                return Entry(classifier, data)
+    return Entry(*given(shapes[0]))
+
+
+def _taken_by(model: Contender, settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if _takes(model, name)}
+
+
+def _takes(model: Contender, name: str) -> bool:
+    if name.startswith(PARAMETER):
+        return is_classifier(model)
+    return _plain(name) in _defaults(model)
+
+
+def _defaults(model: Contender) -> dict[str, Any]:
+    """A classifier has no epochs or learning rate of ours, whatever its own are called."""
+    settings = _recipe(model).settings
+    if is_classifier(model):
+        return {name: settings[name] for name in DATA_SETTINGS if name in settings} | {SHAPE: ""}
+    return settings
+
+
+def is_classifier(model: Contender) -> bool:
+    return isinstance(model, OwnModel) and model.is_classifier
+
+
+def _recipe(model: Contender) -> Recipe:
+    return model if isinstance(model, Recipe) else model.recipe
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "_")

@@ -1,0 +1,119 @@
+"""Tables as Markdown and LaTeX, in which a user's names stay text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from uci_har.experiments.summary import Table
+from uci_har.experiments.tables import Exhibit
+
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_<>|&$~#]|\](?=[(\[:])|^[-+]|(?<=^\d)[.)]")
+_LATEX_SYMBOLS = {
+    **{character: rf"\{character}" for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # which `\\` would take for its own
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "œ": r"\oe{}", "Œ": r"\OE{}", "ł": r"\l{}", "Ł": r"\L{}",
+}  # fmt: skip
+_LATEX_ACCENTS = {
+    "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u",
+    "\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0327": "c",
+}  # fmt: skip
+_MINUS = re.compile(r"(?<![\w-])-(?=\d)")
+_LATEX_FILE = r"""% Compile this file as it is, or \input it in a paper. There it needs no package,
+% but takes its rules from booktabs, and shrinks a wide table with graphicx, if they are loaded.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\endcomparison{}
+\else
+  \documentclass{article}
+  \usepackage[margin=2cm]{geometry}
+  \usepackage{booktabs,graphicx}
+  \def\endcomparison{\end{document}}
+  \begin{document}
+\fi
+
+TABLES
+\endcomparison
+"""
+_LATEX_TABLE = r"""\begin{table}[htbp]
+\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
+\providecommand{\resizebox}[3]{#3}
+\centering\small
+\caption{%(caption)s.}\smallskip
+\sbox0{\begin{tabular}{l%(alignment)s}
+\toprule
+%(header)s
+\midrule
+%(body)s
+\bottomrule
+\end{tabular}}
+\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi
+\par\smallskip\raggedright\footnotesize
+%(notes)s
+\end{table}
+"""
+
+
+def markdown(exhibits: Sequence[Exhibit]) -> str:
+    parts = []
+    for caption, table, notes in exhibits:
+        header, *body = _cells(table, _markdown_text)
+        rule = ["---", *["---:"] * (len(header) - 1)]
+        parts.append(f"{_markdown_text(caption)}:")
+        parts.append("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body]))
+        parts.append("\n".join(f"- {_markdown_text(note)}" for note in notes))
+    return "\n\n".join(parts) + "\n"
+
+
+def latex(exhibits: Sequence[Exhibit]) -> str:
+    tables = []
+    for caption, table, notes in exhibits:
+        header, *body = (" & ".join(row) + r" \\" for row in _cells(table, _latex_text))
+        parts = {
+            "caption": _latex_text(caption),
+            "alignment": "r" * len(next(iter(table.values()))),
+            "header": header,
+            "body": "\n".join(body),
+            "notes": "\n".join(map(_latex_text, notes)),
+        }
+        tables.append(_LATEX_TABLE % parts)
+    return _LATEX_FILE.replace("TABLES", "\n".join(tables))
+
+
+def _cells(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+    header = ["model", *next(iter(table.values()))]
+    rows = [header, *([name, *cells.values()] for name, cells in table.items())]
+    return [[escape(cell) for cell in row] for row in rows]
+
+
+def _on_one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", _on_one_line(text))
+
+
+def _latex_text(text: str) -> str:
+    text = unicodedata.normalize("NFC", _on_one_line(text))
+    text = "".join(map(_latex_character, text))
+    return re.sub("-(?=-)", "-{}", _MINUS.sub("$-$", text))  # two hyphens would become a dash
+
+
+def _latex_character(character: str) -> str:
+    """One that pdfLaTeX has no glyph for would stop it, and is given by its number."""
+    if character in _LATEX_SYMBOLS or character.isascii():
+        return _LATEX_SYMBOLS.get(character, character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
+        return rf"\{_LATEX_ACCENTS[marks[0]]}{{{letter}}}"
+    return rf"\textless{{}}U+{ord(character):04X}\textgreater{{}}"
