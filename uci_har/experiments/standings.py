@@ -132,10 +132,11 @@ class Standings:
         row = replace(row, macro_f1_low=macro_f1.low, macro_f1_high=macro_f1.high)
         if row.model == best:
             return row
-        (low, high), p_value = statistics.difference_from_best(
+        difference = statistics.difference_from_best(
             accuracy_of_counts, counts, self._in_order_of_people(best), len(self.finished)
         )
-        return replace(row, difference_low=low, difference_high=high, p_value=p_value)
+        low, high = difference.interval
+        return replace(row, difference_low=low, difference_high=high, p_value=difference.p_value)
 
     def _accuracy(self, model: str) -> float:
         return accuracy_of_counts(self._counts[model])

@@ -7,6 +7,7 @@ intervals are too narrow.
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ LEAST_PEOPLE = 5
 MOST_LOGIT_ERROR = 1.0
 """The first-order standard error of a logit when one person makes all the mistakes. The jackknife's
 own is unbounded there, as it is a perfect score without them."""
+ROUNDING = 1e-12
 
 Measure = Callable[[np.ndarray], float]
 """From `class_counts` to a share between 0 and 1."""
@@ -30,8 +32,31 @@ class Interval(NamedTuple):
 
 
 class Difference(NamedTuple):
-    interval: Interval
-    p_value: float
+    """A paired difference over so many `people`, from the best of so many `models`.
+
+    The best was picked by these same scores, so any pair of models might have been the one tested.
+    Tukey's studentised range allows for that. For two models it is the paired t-test.
+    """
+
+    mean: float
+    error: float
+    people: int
+    models: int
+
+    @property
+    def interval(self) -> Interval:
+        reach = _critical_t(self.models, self.people) * self.error
+        return Interval(max(self.mean - reach, -1.0), min(self.mean + reach, 1.0))
+
+    @property
+    def p_value(self) -> float:
+        if self.error > ROUNDING:
+            q = math.sqrt(2) * abs(self.mean) / self.error
+            return float(stats.studentized_range.sf(q, self.models, self.people - 1))
+        if abs(self.mean) < ROUNDING:
+            return 1.0
+        # With no variance there is no t. This is the sign test, corrected by Bonferroni's rule.
+        return min(1.0, math.comb(self.models, 2) * 2 * 0.5**self.people)
 
 
 def interval(measure: Measure, counts: np.ndarray, rows: int) -> Interval:
@@ -52,20 +77,15 @@ def interval(measure: Measure, counts: np.ndarray, rows: int) -> Interval:
 def difference_from_best(
     measure: Measure, counts: np.ndarray, best: np.ndarray, models: int
 ) -> Difference:
-    """A paired t-test over the same people, against the best of so many `models`.
-
-    The best was picked by these same scores, so any pair of models might have been the one tested.
-    Bonferroni's correction is therefore for all the pairs, in the interval and the p-value alike.
-    """
-    pairs = math.comb(models, 2)
+    """`counts` and `best` are (people, 3, classes), for the same people in the same order."""
     differences = _pseudovalues(measure, counts) - _pseudovalues(measure, best)
-    if np.allclose(differences, mean := differences.mean(), rtol=0, atol=1e-12):
-        # With no variance there is no t. The sign test gives what so many like signs show.
-        p_value = 1.0 if math.isclose(mean, 0, abs_tol=1e-12) else 2 * 0.5 ** len(differences)
-        return Difference(Interval(mean, mean), min(1.0, pairs * p_value))
-    test = stats.ttest_1samp(differences, 0)
-    low, high = test.confidence_interval(1 - (1 - CONFIDENCE) / pairs)
-    return Difference(Interval(max(low, -1.0), min(high, 1.0)), min(1.0, pairs * test.pvalue))
+    error = differences.std(ddof=1) / math.sqrt(len(differences))
+    return Difference(float(differences.mean()), float(error), len(differences), models)
+
+
+@cache
+def _critical_t(models: int, people: int) -> float:
+    return float(stats.studentized_range.ppf(CONFIDENCE, models, people - 1)) / math.sqrt(2)
 
 
 def _left_out(measure: Measure, counts: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A comparison as tables of text, with the words that explain them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ def scores(standings: Standings) -> Exhibit:
     for row in standings.rows:
         if row.diverged:
             message = first_of_each[row.model].message
-            notes.append(f"{row.model}, in {row.diverged} of {row.runs} runs: {message}")
+            notes.append(f"In {row.diverged} of the {row.runs} runs of {row.model}, {message}")
     return Exhibit(caption, table, notes)
 
 
@@ -123,8 +122,7 @@ def _about_intervals(standings: Standings) -> str:
         )
     about = f"In brackets: 95% intervals, from a jackknife over the {people} people."
     if models > 2:
-        pairs = math.comb(models, 2)
-        about += f" Differences and p are Bonferroni-corrected for all {pairs:,} pairs of models."
+        about += f" Differences and p have Tukey's correction for comparing {models} models."
     return about
 
 
