@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from uci_har.experiments.summary import Table
 from uci_har.experiments.tables import Exhibit
 
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_<>|&$~#]|\](?=[(\[:])|^[-+]|(?<=^\d)[.)]")
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_<>|&$~#]|\](?=[(\[:])")
 _LATEX_SYMBOLS = {
     **{character: rf"\{character}" for character in "#$%&_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # which `\\` would take for its own
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -106,6 +105,8 @@ def _markdown_text(text: str) -> str:
 def _latex_text(text: str) -> str:
     text = unicodedata.normalize("NFC", _on_one_line(text))
     text = "".join(map(_latex_character, text))
+    if text.lstrip().startswith(("[", "*")):  # the end of the row before would take it as an option
+        text = "{}" + text
     return re.sub("-(?=-)", "-{}", _MINUS.sub("$-$", text))  # two hyphens would become a dash
 
 
