@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 
+from uci_har.calibration.calibration import UNKNOWN
 from uci_har.cli.options import dataset
 from uci_har.cli.output import Output
+from uci_har.data.protocol import listed
 from uci_har.experiments.runs import Run
+from uci_har.experiments.summary import per_class
 from uci_har.inference.modelfile import load_model
 from uci_har.inference.scores import held_out
 
@@ -18,6 +21,9 @@ def main(options: Namespace) -> None:
     out.say(f"Model: {model.recipe.name} on {engine.name}, {engine.device}")
     run = Run.of(model, test.scores(model, engine), engine)
     out.scores(run, data)
+    scored = per_class(run.scores, run.classes)
+    if absent := [name for name in run.classes if name not in (*scored, UNKNOWN)]:
+        out.say(f"Not scored, as the test rows have none: {listed(absent)}.")
     if model.is_open_set:
         out.say("One window seldom shows a posture. Smoothing decides as `predict` does.")
     out.runs([run], data)
