@@ -33,11 +33,11 @@ def main(options: Namespace) -> None:
 
     with progress(*experiments) as advance:
         comparison = Comparison.of(experiments, options.cluster, advance)
-    _print_tables(comparison, out)
-    _print_json(comparison, out)
-    if options.out:
+    if options.out:  # first, as a closed pipe would end the command
         comparison.save(options.out)
         log.info("Wrote the table to %s", options.out)
+    _print_tables(comparison, out)
+    _print_json(comparison, out)
     if options.report or options.figures:
         from uci_har.report.comparison import comparison_page
 
