@@ -1,6 +1,7 @@
 """Real Dask processes, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from uci_har import load_data
+from uci_har import HarError, compare, load_data
 from uci_har.experiments import experiment as experiments
 from uci_har.experiments.cluster import run_on_cluster
 from uci_har.experiments.entries import grid_entries
@@ -23,6 +24,8 @@ from uci_har.storage import cache_folder
 distributed = pytest.importorskip("distributed")
 ROOT = Path(__file__).parents[2]
 DATA = load_data("demo", "mean-std")
+
+HASTY = {"DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__INTERVAL": "0.1s"}
 
 
 def free_address():
@@ -36,7 +39,10 @@ def cluster():
     def start(*arguments):
         quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         return subprocess.Popen(
-            [sys.executable, "-m", "dask", *arguments, *quiet], stderr=subprocess.DEVNULL, cwd=ROOT
+            [sys.executable, "-m", "dask", *arguments, *quiet],
+            stderr=subprocess.DEVNULL,
+            cwd=ROOT,
+            env=os.environ | HASTY,
         )
 
     address = free_address()
@@ -64,12 +70,49 @@ def timeless(runs):
     return [replace(run, fit_seconds=0) for run in runs]
 
 
-def test_losing_a_worker_mid_sweep_changes_no_result(cluster):
-    experiment = linear(seeds=range(4), epochs=60)
-    runner = partial(run_on_cluster, cluster.address)
-    runs = experiment.run(runner, on_run=lambda _: cluster.workers[0].kill())
-    assert cluster.workers[0].wait() < 0
+OWN_FILE = """
+import os, pathlib, time
+from sklearn.naive_bayes import GaussianNB
+
+class Doomed(GaussianNB):
+    def fit(self, x, y):
+        try:
+            pathlib.Path({mark!r}).touch(exist_ok=False)
+        except FileExistsError:
+            return super().fit(x, y)
+        time.sleep(1)  # by when Dask has dropped any spare copy of the data
+        os.kill(os.getpid(), 9)
+"""
+
+
+def test_killing_the_busy_worker_in_the_last_run_loses_nothing(cluster, tmp_path, monkeypatch):
+    """The classifier is in a file that the workers lack, and kills the first that fits it."""
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    file = tmp_path / "doomed.py"
+    file.write_text(OWN_FILE.format(mark=str(tmp_path / "killed")))
+    sweep = partial(compare, f"{file}:Doomed", DATA, shape="flat")
+    runs = sweep(cluster=cluster.address).runs
+    assert [worker.poll() for worker in cluster.workers].count(None) == 1
+    assert timeless(runs) == timeless(sweep().runs)
+
+
+def test_a_cluster_changes_no_result(cluster):
+    experiment = linear()
+    runs = experiment.run(partial(run_on_cluster, cluster.address))
     assert timeless(runs) == timeless(experiment.run())
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("sys", SimpleNamespace(version_info=(3, 99)), r"runs Python 3\.\d+, and this is .* 3.99"),
+        ("__version__", "99", r"has uci-har [\d.]+ Install 99"),
+    ],
+)
+def test_a_worker_with_other_versions_gets_a_message(cluster, monkeypatch, name, value, message):
+    monkeypatch.setattr(f"uci_har.experiments.cluster.{name}", value)
+    with pytest.raises(HarError, match=message):
+        linear().run(partial(run_on_cluster, cluster.address))
 
 
 def test_a_killed_client_resumes_and_repeats_no_finished_run(cluster, cli, monkeypatch, tmp_path):

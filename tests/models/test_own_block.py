@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from uci_har import HarError, evaluate, export_onnx, from_arrays, load_data, train
+from uci_har.api import find_trainable, initial_model
 from uci_har.engines.graph import Graph
 
 pytestmark = pytest.mark.mxnet
@@ -192,3 +193,23 @@ def test_a_frozen_head_cannot_take_new_classes(nn, network):
     more = from_arrays(WAVES.train.x, np.arange(len(WAVES.train)) % 3)
     with pytest.raises(HarError, match="cannot take new classes"):
         train(train(net, WAVES, epochs=1), more)
+
+
+def test_a_copy_of_a_built_in_block_trains_exactly_as_that_recipe_does():
+    from uci_har.models.motionnet import MotionNet
+
+    data, options = load_data("demo"), {"epochs": 1, "filters": [8], "calibrate": False}
+    own, built_in = (train(model, data, **options) for model in (MotionNet, "motionnet"))
+    assert own.history == built_in.history
+
+
+@pytest.mark.parametrize(
+    ("in_units", "settings", "width"),
+    [(0, {}, 32 * 42), (0, {"front_end": False}, 128 * 6), (128 * 6, {}, 128 * 6)],
+    ids=["the front end", "opting out", "sizes fixed for plain windows"],
+)
+def test_what_an_instance_is_given_on_motion_windows(nn, in_units, settings, width):
+    layer = nn.Dense(6, in_units=in_units)
+    initial = initial_model(find_trainable(layer), load_data("demo"), settings)
+    assert initial.graph.parameters[layer.weight.name].shape == (6, width)
+    assert initial.recipe.settings["front_end"] == (width == 32 * 42)

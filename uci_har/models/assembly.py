@@ -50,7 +50,8 @@ def network_input(recipe: Recipe, schema: Schema) -> str:
 
 def describe_rows(spec: InputSpec, shape: Shape) -> str:
     """As in "(n, 66) from 66 motion features"."""
-    origin = VIEWS[spec.view] if spec.view else str(spec.description()["kind"])
+    kind = "tokens" if spec.is_tokens else "a table" if spec.is_table else "sequences"
+    origin = VIEWS[spec.view] if spec.view else kind
     return f"(n, {', '.join(map(str, shape))}) from {origin}"
 
 
