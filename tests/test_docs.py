@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from tests.exports import sampled, sensor_logger, wave, write
 from uci_har.models.recipes import Recipe
 
 ROOT = Path(__file__).parents[1]
+COMPARING = ROOT / "docs" / "comparing.md"
 PAGES = [
     ROOT / "README.md",
     ROOT / "CHANGELOG.md",
@@ -40,6 +42,8 @@ def desk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("UCI_HAR_DATA", "demo")
     monkeypatch.setattr(Recipe, "epochs_on", lambda *_: 1)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    write(tmp_path / "my_models.py", blocks(COMPARING, "python")[0])
     write(tmp_path / "walk.zip", sensor_logger(sampled()))
     for number, name in enumerate(["ann/rowing", "ann/skiing", "bo/rowing", "bo/skiing"], 1):
         movement = sampled(20, 50, signal=lambda t, speed=number: wave(t * speed))
@@ -58,6 +62,12 @@ def test_the_commands_run(page, desk, cli):
 def test_the_python_runs(desk, capsys):
     exec("\n".join(blocks(ROOT / "docs" / "python.md", "python")), {})
     assert capsys.readouterr().out.split()[-1] in {"SITTING", "STANDING", "LAYING"}
+
+
+@pytest.mark.mxnet
+def test_the_comparison_runs_from_python(desk, capsys):
+    exec("\n".join(blocks(COMPARING, "python")), {})
+    assert "forest" in capsys.readouterr().out and Path("table.tex").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
