@@ -9,7 +9,7 @@ from uci_har.data import download, uci
 
 SUITES = ("reproduction", "models", "sweeps", "minirocket", "recordings", "labelled")
 ON_GPU = ("models", "sweeps")
-ACCURACY = ("seeds", "accuracy", "transfer", "pretrained", "devices")
+ACCURACY = ("seeds", "accuracy", "transfer", "pretrained", "devices", "comparison")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES + ACCURACY))
