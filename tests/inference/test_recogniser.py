@@ -10,7 +10,7 @@ from tests.devices import hapt_samples
 from tests.exports import plain, sampled, write
 from tests.inference.test_steps import gait, rest
 from tests.wearers import folder_of_wearers, shaken, wearing
-from uci_har import HarError, Live, load_data, load_model, predict, train
+from uci_har import HarError, Live, evaluate, load_data, load_model, predict, train
 from uci_har.calibration.memory import Memory
 from uci_har.data.filters import gravity_filter
 from uci_har.data.spec import motion_schema
@@ -104,6 +104,8 @@ def test_a_model_of_ones_own_rate_and_window_is_saved_and_serves_predict_and_liv
     )
     model = load_model(tmp_path / "m")
     assert (model.schema.shape, model.schema.sample_rate) == ((50, 6), 25)
+    with pytest.raises(HarError, match="50 samples at 25 Hz, but .* 50 at 50 Hz"):
+        evaluate(model, load_data(wearers, window=50))
     assert cli("evaluate", tmp_path / "m", "--data", wearers).status == 0
 
     m = shaken(wearing(("WALKING", 20), ("SITTING", 15), ("STANDING", 15), seed=50), 46, 50)

@@ -38,6 +38,11 @@ def align_to_model(data: Dataset, schema: Schema, new_classes: bool = False) -> 
             f"the model takes rows of shape {schema.shape} with {labels[schema.per_step]}, but "
             f"{data.name} has {ours.shape} with {labels[ours.per_step]}."
         )
+    if schema.view and (ours.window, ours.sample_rate) != (schema.window, schema.sample_rate):
+        raise HarError(
+            f"the model takes windows of {schema.window} samples at {schema.sample_rate:g} Hz, but "
+            f"{data.name} has {ours.window} at {ours.sample_rate:g} Hz."
+        )
     matched = match_classes(ours.classes, schema.classes)
     if not (matched or new_classes):
         raise HarError(

@@ -18,11 +18,12 @@ from uci_har.data.dataset import UNLABELLED, Dataset, Samples
 from uci_har.data.labelled import Labelled, Span, read_labelled
 from uci_har.data.protocol import listed, without_copies
 from uci_har.data.request import Request
-from uci_har.data.spec import Schema, motion_schema
+from uci_har.data.spec import Schema, check_window, motion_schema, usual_window
 from uci_har.data.splits import with_test_set
 from uci_har.data.windows import has_window, windows_of
 from uci_har.errors import HarError
 from uci_har.sensors.channels import SENSORS
+from uci_har.sensors.features import RATE
 from uci_har.sensors.files import Member
 from uci_har.sensors.marks import NO_MARK, row_hashes
 
@@ -35,6 +36,9 @@ log = logging.getLogger(__name__)
 def load(path: Path, files: list[Member], request: Request) -> Dataset:
     """The recordings among `files`, which are those at `path`."""
     request.refuse({"keep", "drop"}, f"the recordings in {path}")
+    check_window(request.window, request.rate)
+    rate = float(request.rate or RATE)
+    window = int(request.window or usual_window(rate))
     hints = replace(request.hints, subject=None) if request.ignores_people else request.hints
     labelled, study = read_labelled(path, hints, files)
     is_hapt = study == uci.STUDY
@@ -48,7 +52,7 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
         found -= set(TRANSITIONS)  # most are shorter than a window
     sensors = _shared_sensors(path, labelled, request.sensors or SENSORS)
     schema = motion_schema(
-        request.view, _classes(path, found), sensors, request.per_step, request.window, request.rate
+        request.view, _classes(path, found), sensors, request.per_step, window, rate
     )
     rows = samples_of(labelled, schema)
     if not len(rows):

@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field
 
 from uci_har.errors import HarError
-from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.hints import Hints
 
 NOBODY = "none"
@@ -23,8 +22,8 @@ class Request:
     sensors: tuple[str, ...] = ()
     features: tuple[str, ...] | None = None
     per_step: bool = False
-    window: int = WINDOW
-    rate: float = RATE
+    window: int | None = None
+    rate: float | None = None
 
     @property
     def ignores_people(self) -> bool:

@@ -9,9 +9,8 @@ from uci_har.data import arrays, demo, download, uci
 from uci_har.data.dataset import Dataset
 from uci_har.data.request import Request
 from uci_har.data.sine import Sine
-from uci_har.data.spec import VIEWS, check_window, usual_window
+from uci_har.data.spec import VIEWS
 from uci_har.errors import HarError
-from uci_har.sensors.features import RATE
 from uci_har.sensors.hints import Hints
 from uci_har.settings import read_settings
 
@@ -55,10 +54,9 @@ def load_data(
         raise HarError(f"unknown view {view!r}. Choose from {', '.join(VIEWS)}.")
     hints = hints or Hints()
     hints = replace(hints, label=label or hints.label, subject=subject or hints.subject)
-    check_window(window, rate)
     request = Request(
         view, split_seed, hints, tuple(keep), tuple(drop), background, sensors, features, per_step,
-        int(window or usual_window(rate or RATE)), float(rate or RATE),
+        window, rate,
     )  # fmt: skip
     data = _load(source or default_source(), request)
     data.schema.check_cut(data.name, window, rate)

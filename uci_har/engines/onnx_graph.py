@@ -141,6 +141,7 @@ def _rnn(
 ) -> str:  # fmt: skip
     if any(isinstance(start, str) or start.any() for start in starts):
         raise HarError("cannot export a recurrent layer with a given first state to ONNX.")
+    options: Any
     op, order, options = {  # ONNX's gates, as positions among MXNet's
         "lstm": ("LSTM", [0, 3, 1, 2], {}),
         "gru": ("GRU", [1, 0, 2], {"linear_before_reset": 1}),
