@@ -104,7 +104,7 @@ def test_a_model_of_ones_own_rate_and_window_is_saved_and_serves_predict_and_liv
     )
     model = load_model(tmp_path / "m")
     assert (model.schema.shape, model.schema.sample_rate) == ((50, 6), 25)
-    with pytest.raises(HarError, match="50 samples at 25 Hz, but .* 50 at 50 Hz"):
+    with pytest.raises(HarError, match=r"50 samples at 25 Hz, but .* 50 at 50 Hz"):
         evaluate(model, load_data(wearers, window=50))
     assert cli("evaluate", tmp_path / "m", "--data", wearers).status == 0
 

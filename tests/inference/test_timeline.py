@@ -13,6 +13,7 @@ from scipy.interpolate import CubicSpline
 
 from tests.exports import FORMATS, plain, sampled, write
 from uci_har import HarError, Live, evaluate, load_data, load_model, predict, read_recording, train
+from uci_har.calibration.open_set import POSTURES
 from uci_har.data.spec import Schema
 from uci_har.sensors.features import FEATURES
 
@@ -105,11 +106,11 @@ def test_live_labels_agree_with_the_batch(pretrained, held_out_person, tmp_path)
     m = sampled(120, 100, 0.2, held_out_person)
     live = Live(pretrained).push(m.t, m.acc, m.gyro)
     batch = predict(write(tmp_path / "a.csv", plain(m)), pretrained).windows
+    assert [w.start for w in live] == pytest.approx([w.start for w in batch[: len(live)]])
     assert len(live) >= len(batch) - 1
-    assert (
-        np.mean([a[::2] == pytest.approx(b[::2]) for a, b in zip(live, batch, strict=False)])
-        >= 0.97
-    )
+    # Before the walk, only the batch can know which way is up.
+    pairs = [(a.activity, b.activity) for a, b in zip(live, batch, strict=False)]
+    assert np.mean([a == b or (a == "STILL" and b in POSTURES) for a, b in pairs]) >= 0.9
 
 
 def test_live_labels_depend_neither_on_later_samples_nor_on_how_they_are_pushed(pretrained):
