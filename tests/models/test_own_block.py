@@ -1,6 +1,7 @@
 """A user's own block is trained as written, or refused by name."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -199,7 +200,10 @@ def test_a_copy_of_a_built_in_block_trains_exactly_as_that_recipe_does():
     from uci_har.models.motionnet import MotionNet
 
     data, options = load_data("demo"), {"epochs": 1, "filters": [8], "calibrate": False}
-    own, built_in = (train(model, data, **options) for model in (MotionNet, "motionnet"))
+    data = replace(data, train=data.train[::40])
+    own, built_in = (
+        train(model, data, engine="mxnet", **options) for model in (MotionNet, "motionnet")
+    )
     assert own.history == built_in.history
 
 
@@ -209,7 +213,7 @@ def test_a_copy_of_a_built_in_block_trains_exactly_as_that_recipe_does():
     ids=["the front end", "opting out", "sizes fixed for plain windows"],
 )
 def test_what_an_instance_is_given_on_motion_windows(nn, in_units, settings, width):
-    layer = nn.Dense(6, in_units=in_units)
+    layer = type("Motion", (nn.Dense,), {})(6, in_units=in_units)  # a stage has that name too
     initial = initial_model(find_trainable(layer), load_data("demo"), settings)
     assert initial.graph.parameters[layer.weight.name].shape == (6, width)
     assert initial.recipe.settings["front_end"] == (width == 32 * 42)

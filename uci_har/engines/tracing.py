@@ -10,12 +10,15 @@ from uci_har.engines.graph import VARIABLE, Graph, Node, Shape
 from uci_har.engines.initialisers import starting_point
 from uci_har.errors import HarError
 
+OWN_PREFIX = "own"
+"""For the nodes of a user's block, whose class may have the name of one of the other stages."""
 
-def trace(build: Callable[[], Any], shape: Shape) -> Graph:
+
+def trace(build: Callable[[], Any], shape: Shape, prefix: str = "") -> Graph:
     """Trace the HybridBlock that `build` returns, for inputs of `shape` (without the batch).
 
     The block's `inputs` and `outputs` attributes name its arguments and results. Without them,
-    it takes `data` and returns `logits`.
+    it takes `data` and returns `logits`. Nodes are named after `prefix`, or else after its class.
     """
     with fresh_names():
         block = build()
@@ -27,7 +30,7 @@ def trace(build: Callable[[], Any], shape: Shape) -> Graph:
             f"the network returns {len(results)} arrays. Return the logits alone, or name them "
             'all in its class, as in `outputs = ("logits", "attention")`.'
         )
-    graph = parse_symbol(symbol, type(block).__name__.lower(), outputs)
+    graph = parse_symbol(symbol, prefix or type(block).__name__.lower(), outputs)
 
     parameters = {p.name: p for p in block.collect_params().values() if p.name in graph.nodes}
     known = {name: p.shape for name, p in parameters.items() if p.shape and all(p.shape)}
@@ -45,9 +48,9 @@ def trace(build: Callable[[], Any], shape: Shape) -> Graph:
 def trace_own(block: Any, shape: Shape, logits: Shape) -> Graph:
     """Trace a user's block, which must turn rows of `shape` into rows of `logits`."""
     try:
-        graph = trace(lambda: block, shape)
+        graph = trace(lambda: block, shape, OWN_PREFIX)
         with mx.autograd.train_mode():
-            in_training = trace(lambda: block, shape)
+            in_training = trace(lambda: block, shape, OWN_PREFIX)
     except HarError:
         raise
     except Exception as error:

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import inspect
 import re
+import reprlib
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -72,7 +73,7 @@ def own_model(source: Any) -> OwnModel:
     if not (_is_block(example) or _is_classifier(example)):
         raise HarError(
             "expected a recipe's name, a Model, a Gluon HybridBlock or a scikit-learn classifier, "
-            f"not {example!r}."
+            f"not {reprlib.repr(example)}."
         )
     return OwnModel(name, source, _is_classifier(example))
 
