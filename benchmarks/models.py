@@ -26,7 +26,7 @@ from benchmarks.measure import (
 from uci_har import load_data
 from uci_har.engines.xla.operators import node_shapes
 from uci_har.models.assembly import inference_graph
-from uci_har.models.recipes import NAMES, find_recipe
+from uci_har.models.recipes import find_recipe
 
 TARGETS = {
     "mlp": 4,
@@ -86,7 +86,7 @@ def main(source: Path, ctx: str) -> None:
     matrix = np.ones((2048, 2048), np.float32)
     peak = 2 * 2048**3 / seconds(lambda: matrix @ matrix, 5) if ctx == "cpu" else _gpu_peak()
     tables: dict[str, list[Any]] = {name: [] for name in HEADERS}
-    for name in NAMES:
+    for name in TARGETS:
         data = load_data(source, find_recipe(name).view)
         recipe = find_recipe(name).resolved(data, {"epochs": EPOCHS.get(name, 3)})
         with tempfile.TemporaryDirectory() as scratch:
@@ -196,7 +196,7 @@ def _untuned(case: Case) -> Case:
 def _flops(case: Case) -> int:
     """Of the matrix products in one forward pass over the rows. Training counts as three."""
     graph = inference_graph(case.recipe, case.schema)
-    shapes, products = node_shapes(graph, case.x.shape), 0
+    shapes, products = node_shapes(graph, data=case.x.shape), 0
     for name, node in graph.nodes.items():
         if node.op in ("FullyConnected", "Convolution", "batch_dot", "RNN"):
             result, weight = shapes[name, 0], shapes[node.inputs[1]]
