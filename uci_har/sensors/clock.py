@@ -13,8 +13,10 @@ LONGEST_WAIT = 1.5
 """Seconds between two bursts of samples, beyond which some must have been lost."""
 RESET = 5.0
 """A clock that goes back by more than this has been reset, and the rows after it are kept."""
+GAP_AT_RESET = 1.0
+"""Seconds that stand for the unknown time across a reset. It is over `GAP`, so it is a gap."""
 MOST_STRAY = 10
-"""Rows in a run whose stamps may be faulty, and not those of a short recording."""
+"""If the clock jumps away and back within this many rows, they are dropped as faulty."""
 LATEST_SETTING = 1000
 """Rows within which a device sets its clock, from zero or 1970 to the date."""
 MIN_RATE = 12.5
@@ -23,14 +25,22 @@ SLOWEST = 0.95 * MIN_RATE
 """What is accepted, since a device that is set to a rate may fall a little short of it."""
 BLOCK = 4.0
 """Seconds over which bursts and repeated values are told from chance."""
-SHORT = 1 / 3
-"""Of the mean step: a step within a burst is shorter, and one that merely jitters is not."""
-BURSTY, ROUNDED = 0.4, 0.1
-"""The shares of steps that must be short, or zero. In bursts of two, every other one is short."""
+SHORT_STEP = 1 / 3
+"""A step below this share of the mean step lies within a burst. Jitter makes none so short."""
+BURST_SHARE = 0.4
+"""A block has bursts if this share of its steps is short. In bursts of two, half of them are."""
+ROUNDED_SHARE = 0.1
+"""A block has rounded stamps if this share of its steps is zero."""
+REGULAR_SHARE, REGULAR_TOLERANCE = 0.9, 0.01
+"""Stamps rise regularly if 90% of their rises are within 1% of the median one."""
 HARMLESS_HOLD = 0.025
 """Seconds. Readings that are repeated for less make steps which the 20 Hz low-pass removes."""
 LEAP = 3.5
-"""In levels of the sensor: a change that its noise does not explain."""
+"""A change of this many times the sensor's resolution is more than its noise explains."""
+FEWEST_LEAPS = 3
+"""In a block, to show that its readings are repeated."""
+RESOLUTION_ROWS = 100_000
+"""Readings from which a sensor's resolution is found."""
 _YEAR = 365 * 86_400
 _REFRESH = 0.05  # seconds after which a value that an app repeats is taken for a reading
 Span = tuple[float, float]
@@ -58,7 +68,7 @@ def put_in_order(seconds: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
     steps = np.diff(seconds, prepend=seconds[0])
     from_the_top = (steps < -LONGEST_WAIT) & (seconds < seconds[0] + GAP)
     reset = (steps < -RESET) | from_the_top
-    seconds = seconds + np.cumsum(np.where(reset, 1 - steps, 0))
+    seconds = seconds + np.cumsum(np.where(reset, GAP_AT_RESET - steps, 0))
     forwards = seconds >= np.maximum.accumulate(seconds)
     return rows[forwards], seconds[forwards]
 
@@ -67,13 +77,16 @@ def _unset_stamps(seconds: np.ndarray) -> int:
     """How many of the first rows were stamped before the clock had been set."""
     head = seconds[:LATEST_SETTING]
     jumps = np.abs(np.diff(head)) > np.where(head[:-1] == 0, RESET, _YEAR)
-    return int(jumps.argmax()) + 1 if jumps.sum() == 1 and jumps.argmax() < len(seconds) / 2 else 0
+    if jumps.sum() != 1:
+        return 0
+    last_unset = int(jumps.argmax())
+    return last_unset + 1 if last_unset < len(seconds) / 2 else 0
 
 
 def even_out(seconds: np.ndarray) -> np.ndarray:
     """Undo the rounding of stamps, and the bursts of samples that were stamped on arrival."""
     steps = np.diff(seconds)
-    if not steps.any() or steps.min() > SHORT * steps.clip(max=LONGEST_WAIT).mean():
+    if not steps.any() or steps.min() > SHORT_STEP * steps.clip(max=LONGEST_WAIT).mean():
         return seconds
     seconds = seconds.copy()
     for rows in _bursty_runs(seconds):
@@ -88,8 +101,8 @@ def _bursty_runs(seconds: np.ndarray) -> list[slice]:
     block = _blocks(seconds[:-1])
     counts = np.bincount(block, unbroken).clip(1)
     mean = np.bincount(block, np.where(unbroken, steps, 0)) / counts
-    bursty = np.bincount(block, steps < SHORT * mean[block]) > BURSTY * counts
-    bursty |= np.bincount(block, steps == 0) > ROUNDED * counts
+    bursty = np.bincount(block, steps < SHORT_STEP * mean[block]) > BURST_SHARE * counts
+    bursty |= np.bincount(block, steps == 0) > ROUNDED_SHARE * counts
     if len(bursty) > 2:  # a change of rate can make one block look so, but not two in a row
         bursty &= _beside(bursty)
     bursty |= _beside(bursty)  # the blocks in which it begins and ends
@@ -98,6 +111,7 @@ def _bursty_runs(seconds: np.ndarray) -> list[slice]:
 
 
 def _beside(marked: np.ndarray) -> np.ndarray:
+    """Which elements have a marked neighbour."""
     return np.convolve(marked, [1, 0, 1])[1:-1] > 0
 
 
@@ -111,20 +125,29 @@ def _unburst(seconds: np.ndarray) -> np.ndarray:
     if len(ends) < 2:
         return seconds
     period = (seconds[ends[-1]] - seconds[ends[0]]) / (ends[-1] - ends[0])
-    # A late burst is made up for by the next. Time that is never made up for is a gap.
-    lateness = seconds[ends] - period * ends
-    least = sliding_window_view(np.pad(lateness, 2, "edge"), 3).min(axis=1)  # of three in a row
-    lost = (np.diff(lateness) > GAP) & (least[3:] - least[:-3] > GAP)
+    lost = _gaps_between_bursts(lateness=seconds[ends] - period * ends)
     if lost.any():
         return np.concatenate([*map(_unburst, np.split(seconds, ends[:-1][lost] + 1))])
     # One burst in each block is enough to follow the rate, and evens out their lateness.
     knots = np.union1d(ends[np.diff(_blocks(seconds[ends]), prepend=-1) > 0], ends[-1])
-    is_regular = np.isclose(steps[ends], np.median(steps[ends]), rtol=0.01).mean() > 0.9
-    if is_regular and np.count_nonzero(steps) == len(ends):
-        knots += 1
+    is_usual = np.isclose(steps[ends], np.median(steps[ends]), rtol=REGULAR_TOLERANCE)
+    are_rounded = is_usual.mean() > REGULAR_SHARE and np.count_nonzero(steps) == len(ends)
+    if are_rounded:
+        knots += 1  # the first row with each stamp
     rows = np.arange(len(seconds))
-    beyond = rows - rows.clip(knots[0], knots[-1])
+    beyond = rows - rows.clip(knots[0], knots[-1])  # rows outside the knots are extrapolated
     return np.interp(rows, knots, seconds[knots]) + period * beyond
+
+
+def _gaps_between_bursts(lateness: np.ndarray) -> np.ndarray:
+    """Whether samples were lost between each burst and the next.
+
+    A late burst is made up for by those that follow. Time that is never made up for is a gap.
+    """
+    span = 3  # bursts on each side, of which the least late counts
+    least = sliding_window_view(np.pad(lateness, span - 1, "edge"), span).min(axis=1)
+    before, after = least[:-span], least[span:]
+    return (np.diff(lateness) > GAP) & (after - before > GAP)
 
 
 def fresh_rows(seconds: np.ndarray, values: np.ndarray, always_repeats: bool) -> np.ndarray:
@@ -143,13 +166,15 @@ def fresh_rows(seconds: np.ndarray, values: np.ndarray, always_repeats: bool) ->
     waits = firsts[1:-1][lasting[:-1] & lasting[1:]]
     if not len(waits):
         return np.ones_like(changed)
-    some = firsts[1:100_000]
+    some = firsts[1:RESOLUTION_ROWS]
     differences = np.abs(values[some] - values[some - 1])
-    level = differences[differences > 0].min()
-    leaps = waits[np.abs(values[waits] - values[waits - 1]).max(axis=1) > LEAP * level]
+    resolution = differences[differences > 0].min()
+    leaps = waits[np.abs(values[waits] - values[waits - 1]).max(axis=1) > LEAP * resolution]
     block = _blocks(seconds)
     changes = np.bincount(block, changed)
-    held = np.bincount(block[leaps], minlength=len(changes)) >= np.maximum(3, changes / 2)
+    held = np.bincount(block[leaps], minlength=len(changes)) >= np.maximum(
+        FEWEST_LEAPS, changes / 2
+    )
     return changed | ~held[block]
 
 
