@@ -25,7 +25,7 @@ from uci_har.sensors.hints import Hints
 from uci_har.sensors.metadata import Metadata
 from uci_har.sensors.recording import Recording, join_streams
 from uci_har.sensors.streams import Stream, read_streams
-from uci_har.sensors.units import shared_turning_unit
+from uci_har.sensors.units import shared_gyro_unit
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def _read_tables(
         for streams in parts.values():
             if LINEAR in streams:
                 streams[LINEAR] = streams[LINEAR]._replace(unit="m/s²")
-    turning = shared_turning_unit(list(parts.values()), hints, name)
+    gyro_unit = shared_gyro_unit(list(parts.values()), hints, name)
     read = {layout.table.name for layout in sources.values()}
     if spare := [Path(table.name).name for table in tables if table.name not in read]:
         remarks.append(f"not needed: {', '.join(spare)}")
@@ -90,7 +90,7 @@ def _read_tables(
         own_name = f"{name} [{_described(key)}]" if several else name
         try:
             chosen = {role: streams[role] for role in best_roles(own_name, streams)}
-            recording = join_streams(own_name, chosen, hints, metadata.pauses, turning)
+            recording = join_streams(own_name, chosen, hints, metadata.pauses, gyro_unit)
         except HarError as error:
             failures.append(error)
             continue

@@ -62,13 +62,13 @@ def join_streams(
     streams: dict[str, Stream],
     hints: Hints,
     pauses: Sequence[float] = (),
-    turning: Units | None = None,
+    gyro_unit: Units | None = None,
 ) -> Recording:
-    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit."""
+    """Put sensors on one clock, rate, unit and sign."""
     streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
     if not streams:
         raise _too_short(name, 0)
-    units = units_of(streams, hints, name, turning)
+    units = units_of(streams, hints, name, gyro_unit)
     if any(unit.has_gravity for role, unit in units.items() if role != GRAVITY):
         streams.pop(GRAVITY, None)
 

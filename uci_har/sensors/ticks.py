@@ -10,24 +10,26 @@ from uci_har.sensors.clock import LONGEST_WAIT, MIN_RATE, sample_rate
 from uci_har.sensors.features import RATE
 
 USUAL_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-"""A thousand apart, so that few give a date of ours, or a rate that a sensor has."""
+"""They are a thousand times apart, so seldom do two give a recent date or a possible rate."""
 POSSIBLE_RATES = (4, 2000)
 USUAL_RATE = {"s": 1100, "ms": 210, "us": 550, "ns": 550}
-"""A unit that gives a higher rate needs the motion to bear it out. Stamps 2 apart, for one, are
-more often hundredths of a second than milliseconds."""
+"""In Hz. A unit that gives a higher rate has to be confirmed by the motion. Stamps 2 apart, for
+example, are more often hundredths of a second than milliseconds."""
 GAIT_PACE = (1, 5)
 """In Hz, the median frequency of the acceleration that confirms a unit. Walking is near 2."""
 HUMAN_PACE = (0.5, 10)
 """The same for nearly all movement, outside which a unit is refuted."""
 MOVING = 0.1
-"""The deviation of the acceleration's size, over its mean, from which a pace can be told."""
+"""A pace can be told where the acceleration's size varies by more than this share of its mean."""
+LEAST_SIZE = 0.5
+"""A smaller mean size includes no gravity, whatever the unit."""
 RATE_TOLERANCE = 0.1
 """Devices miss their nominal rate by up to this share."""
 SLOWEST_LOG = 100
 """Seconds between rows, beyond which stamps are not dates."""
 EVIDENCE = 100_000
-"""Rows that are looked at."""
-_OUR_DATES = (1.2e9, 2.5e9)  # 2008 to 2049, in seconds since 1970
+"""The first so many rows are enough to tell a unit, or what a column holds."""
+_RECENT_DATES = (1.2e9, 2.5e9)  # 2008 to 2049, in seconds since 1970
 _NAMED = {
     r"\bns\b|nano|\bnsec": 1e-9,
     r"\b[uµμ]s\b|micro|\busec": 1e-6,
@@ -46,7 +48,7 @@ def epoch_tick(stamps: np.ndarray) -> float | None:
     """The unit in which the stamps are dates, if there is one."""
     stamps = stamps[:EVIDENCE][np.isfinite(stamps[:EVIDENCE])]
     typical = np.median(stamps) if len(stamps) else 0
-    earliest, latest = _OUR_DATES
+    earliest, latest = _RECENT_DATES
     return next((t for t in USUAL_TICKS.values() if earliest < typical * t < latest), None)
 
 
@@ -67,12 +69,12 @@ def tick_length(
     steps = np.abs(np.diff(stamps))
     if not steps.any():
         return 1.0
-    step = np.median(steps[steps > 0]) * (steps > 0).mean()
+    step = np.median(steps[steps > 0]) * (steps > 0).mean()  # for each row, if stamps repeat
     unit, rate = _likely_unit(stamps)
-    verdict = _borne_out(rate, motion) if unit else None
+    is_human = _has_human_pace(rate, motion) if unit else None
     if tick := epoch_tick(stamps):
         # The time since a device was switched on can look like a date in a coarser unit.
-        is_uptime = step * tick > SLOWEST_LOG or (step * tick > LONGEST_WAIT and verdict)
+        is_uptime = step * tick > SLOWEST_LOG or (step * tick > LONGEST_WAIT and is_human)
         if not is_uptime:
             return tick
     if stated_rate:
@@ -80,12 +82,12 @@ def tick_length(
         decimal = 10.0 ** round(math.log10(tick))
         if step in (1, 2):  # a counter, perhaps of two sensors' samples
             return tick
-        if agree(tick, decimal) and _borne_out(stated_rate, motion) is not False:
+        if agree(tick, decimal) and _has_human_pace(stated_rate, motion) is not False:
             return decimal
 
     if unit and step != 1:
         usual = rate <= USUAL_RATE[unit]
-        if verdict or (usual and (verdict is None or unit == "s")):
+        if is_human or (usual and (is_human is None or unit == "s")):
             return USUAL_TICKS[unit]
     if stated_rate:
         return 1 / (step * stated_rate)
@@ -115,7 +117,7 @@ def _likely_unit(stamps: np.ndarray) -> tuple[str | None, float]:
     return unit, rates[unit] if unit else math.nan
 
 
-def _borne_out(rate: float, motion: np.ndarray | None) -> bool | None:
+def _has_human_pace(rate: float, motion: np.ndarray | None) -> bool | None:
     """Whether the device would move as a person does. None if that cannot be told."""
     length = 256  # samples: a few strides at the usual rates
     if motion is None or len(motion) < length:
@@ -124,12 +126,12 @@ def _borne_out(rate: float, motion: np.ndarray | None) -> bool | None:
     blocks = size[: len(size) // length * length].reshape(-1, length)
     blocks = blocks[blocks.std(axis=1) > MOVING * blocks.mean(axis=1)]
     # Without gravity there is nothing to measure movement against, and noise would pass for it.
-    blocks = blocks[blocks.mean(axis=1) > 0.5]
+    blocks = blocks[blocks.mean(axis=1) > LEAST_SIZE]
     if len(blocks) < 2:
         return None
     power = np.abs(np.fft.rfft(blocks - blocks.mean(axis=1, keepdims=True))) ** 2
     share = (power / power.sum(axis=1, keepdims=True)).mean(axis=0).cumsum()
-    pace = np.searchsorted(share, 0.5) * rate / length
+    pace = np.searchsorted(share, 0.5) * rate / length  # the median frequency
     slowest, fastest = HUMAN_PACE
     # People do move slowly, so only together with a low rate does that add up to a doubt.
     if pace > fastest or (pace < slowest and rate < RATE / 2):

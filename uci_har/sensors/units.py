@@ -18,8 +18,29 @@ BRISK_TURN = 10
 """In rad/s: a limb seldom turns faster."""
 MOST_LASTING = 4
 """In g: more than a body keeps up for a second."""
-ENOUGH = 100_000
-"""Samples from which a typical size is taken."""
+ENOUGH_SAMPLES = 100_000
+"""From which a typical size is taken."""
+TILT_SAMPLES = 20_000
+"""At which the gyroscope is compared with the tilt of gravity."""
+SEVERAL_STRIDES = 5
+"""In seconds."""
+
+# Sizes of acceleration that includes gravity, in g. They were set on some 11,000 recordings of
+# rest and movement.
+GENTLE, MODERATE = 1.1, 1.5
+"""Bounds on the median size over the size of a second's average. At rest that ratio is 1."""
+LEAST_GRAVITY, MOST_GRAVITY, MOST_WITH_SWING = 0.8, 1.7, 2
+"""Of a second's average. Movement that is more than gentle can add to it."""
+RUNNING_MEAN = (0.93, 2.6)
+"""The range of the mean size in a run."""
+RUNNING_LEAST, RUNNING_LOSS = 0.5, 3
+"""A run's average over several strides is above this, and above the mean size over this."""
+GRAVITY_PRESENT = 0.7
+"""Once the unit is known, a second's average above this is gravity."""
+GRAVITY_TOLERANCE = 0.02
+"""A vector that is always this near to 1 g is a gravity sensor's."""
+LEAST_TILT_SHARE = 0.4
+"""Of the tilt that a gyroscope in rad/s predicts. If gravity tilts less, it is in deg/s."""
 
 _ASSUMED = " (assumed)"
 _COUNTS = re.compile(r"([1-9]\d*(?:\.\d+)?)/(.+)")
@@ -42,23 +63,22 @@ class _Size(NamedTuple):
     strides: float  # and over several strides
 
     def is_gravity(self, in_g: float) -> bool:
-        """Gravity is the one acceleration that lasts, though a swinging limb adds its own.
-
-        The bounds, in g, were set on some 11,000 recordings of rest and movement.
-        """
+        """Gravity is the one acceleration that lasts, though a swinging limb adds its own."""
         instant, mean, second, strides = (size * in_g for size in self)
-        highest = 1.7 if instant < 1.1 * second else 2  # gentle movement adds little
-        moderate = 0.8 < second < highest and instant < 1.5 * second
+        highest = MOST_GRAVITY if instant < GENTLE * second else MOST_WITH_SWING
+        if LEAST_GRAVITY < second < highest and instant < MODERATE * second:
+            return True
         # In a run the device swings, so less of gravity lasts; but its size averages a g or more.
-        vigorous = 0.93 < mean < 2.6 and max(0.5, mean / 3) < strides < 1.7
-        return moderate or vigorous
+        lowest = max(RUNNING_LEAST, mean / RUNNING_LOSS)
+        return RUNNING_MEAN[0] < mean < RUNNING_MEAN[1] and lowest < strides < MOST_GRAVITY
 
 
 def units_of(
-    streams: dict[str, Stream], hints: Hints, name: str, turning: Units | None = None
+    streams: dict[str, Stream], hints: Hints, name: str, gyro_unit: Units | None = None
 ) -> dict[str, Units]:
     """The units that the flags or the header give, checked against the values, or else inferred."""
     units: dict[str, Units] = {}
+    # Gravity is first and the gyroscope last, as each unit helps to tell those after it.
     for role in sorted(streams, key=lambda role: (role == GYROSCOPE, role != GRAVITY)):
         stream, place = streams[role], f"{name}: the {role}"
         if role != GYROSCOPE:
@@ -73,12 +93,12 @@ def units_of(
             )
         whole = (r for r, unit in units.items() if unit.has_gravity and r != GRAVITY)
         with_gravity = next((streams[r] for r in whole), None)
-        units[role] = turning or _of_turning(place, stream, stated, with_gravity)
+        units[role] = gyro_unit or _of_gyroscope(place, stream, stated, with_gravity)
     return units
 
 
-def shared_turning_unit(parts: list[dict[str, Stream]], hints: Hints, name: str) -> Units | None:
-    """For the recordings of one file. Those at rest could not show it, so the liveliest does."""
+def shared_gyro_unit(parts: list[dict[str, Stream]], hints: Hints, name: str) -> Units | None:
+    """One unit for a file's recordings, from the liveliest: those at rest do not show it."""
     parts = [p for p in parts if GYROSCOPE in p and all(len(s.seconds) > 1 for s in p.values())]
     if len(parts) < 2:
         return None
@@ -94,29 +114,30 @@ def _of_acceleration(
     likely = next((Units(u, f) for u, f in IN_G.items() if size.is_gravity(f)), None)
     chosen = unit or likely or Units(f"m/s²{_ASSUMED}", IN_G["m/s²"])
     lasting = size.second * chosen.factor
-    has_gravity = role != LINEAR and (lasting > 0.7 or size.is_gravity(chosen.factor))
+    has_gravity = role != LINEAR and (lasting > GRAVITY_PRESENT or size.is_gravity(chosen.factor))
     # Movement without gravity, in m/s², can have the size that vigorous movement has in g.
-    is_plain = size.instant < 1.5 * size.second
-    other_unit = likely and is_plain and role != LINEAR and not size.is_gravity(chosen.factor)
+    is_moderate = size.instant < MODERATE * size.second
+    other_unit = likely and is_moderate and role != LINEAR and not size.is_gravity(chosen.factor)
     if lasting > MOST_LASTING or other_unit:
         flags = f"--units {likely.name if likely else _counts_per_g(size.second)}"
         if has_gyroscope and not likely:
             flags += f" {_GYROSCOPE_COUNTS}"
         raise _contradiction(place, unit, size.second, flags)
-    if role == LINEAR and lasting > 0.8 and size.instant < 1.1 * size.second:
+    if role == LINEAR and lasting > LEAST_GRAVITY and size.instant < GENTLE * size.second:
         raise HarError(f"{place} should exclude gravity, but averages {lasting:.3g} g.")
     return chosen._replace(has_gravity=has_gravity)
 
 
-def _of_turning(
+def _of_gyroscope(
     place: str, stream: Stream, stated: str | None, with_gravity: Stream | None
 ) -> Units:
     unit = _known(place, stated, IN_RADIANS, "--gyro-units", "131/dps")
     size = _fast_turn(stream)
     chosen = unit
     if not chosen:
-        lengths = np.linalg.norm(stream.values[:ENOUGH], axis=1)
-        if not with_gravity and any(np.allclose(lengths * g, 1, atol=0.02) for g in IN_G.values()):
+        lengths = np.linalg.norm(stream.values[:ENOUGH_SAMPLES], axis=1)
+        is_one_g = (np.allclose(lengths * g, 1, atol=GRAVITY_TOLERANCE) for g in IN_G.values())
+        if not with_gravity and any(is_one_g):
             raise HarError(f"{place} has the size of 1 g. Call it gravity with `--columns`.")
         too_fast = _outruns_gravity(stream, with_gravity) if with_gravity else size > BRISK_TURN
         name = "deg/s" if too_fast or size > FASTEST_TURN else "rad/s"
@@ -128,24 +149,28 @@ def _of_turning(
 
 
 def _fast_turn(stream: Stream) -> float:
-    return float(np.percentile(np.abs(stream.values[:: 1 + len(stream.values) // ENOUGH]), 99))
+    return float(np.percentile(np.abs(_thinned(stream.values)), 99))
 
 
-def _outruns_gravity(turning: Stream, acceleration: Stream) -> bool:
+def _thinned(rows: np.ndarray, most: int = ENOUGH_SAMPLES) -> np.ndarray:
+    """At most so many, evenly spread."""
+    return rows[:: 1 + len(rows) // most]
+
+
+def _outruns_gravity(gyroscope: Stream, acceleration: Stream) -> bool:
     """Tilting by a radian moves gravity by its own size. Degrees, read as radians, tilt more."""
-    times = turning.seconds[:: 1 + 5 * len(turning.seconds) // ENOUGH]
+    times = _thinned(gyroscope.seconds, TILT_SAMPLES)
     interval = 0.1  # seconds: long enough for a tilt to show, and short against a stride
 
-    def at(stream: Stream, moments: np.ndarray) -> np.ndarray:
-        return stream.values[
-            np.searchsorted(stream.seconds, moments).clip(0, len(stream.values) - 1)
-        ]
+    def at(stream: Stream, seconds: np.ndarray) -> np.ndarray:
+        rows = np.searchsorted(stream.seconds, seconds)
+        return stream.values[rows.clip(0, len(stream.values) - 1)]
 
     before, after = at(acceleration, times - interval / 2), at(acceleration, times + interval / 2)
-    rates = at(turning, times)
+    rates = at(gyroscope, times)
     expected = interval * np.cross(rates - np.median(rates, axis=0), before)
     # In radians the real change is the larger, as movement adds to it. Degrees expect far more.
-    return bool(np.abs(after - before).mean() < 0.4 * np.abs(expected).mean())
+    return bool(np.abs(after - before).mean() < LEAST_TILT_SHARE * np.abs(expected).mean())
 
 
 def _known(
@@ -185,5 +210,7 @@ def _size(stream: Stream) -> _Size:
         means = sums / np.diff(starts, append=len(block))[:, None]
         return float(np.median(np.linalg.norm(means, axis=1)))
 
-    some = np.linalg.norm(stream.values[:: 1 + len(stream.values) // ENOUGH].astype(float), axis=1)
-    return _Size(float(np.median(some)), float(some.mean()), mean_over(1), mean_over(5))
+    some = np.linalg.norm(_thinned(stream.values).astype(float), axis=1)
+    return _Size(
+        float(np.median(some)), float(some.mean()), mean_over(1), mean_over(SEVERAL_STRIDES)
+    )
