@@ -52,7 +52,8 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
             values[role].append(np.column_stack([table.numbers(c).to_numpy("f4") for c in cells]))
             if (missing := np.isnan(values[role][-1])).any():
                 faulty = missing.any(axis=1) & timed & ~_of_another_sensor(layout, chunk, role)
-                for row in np.flatnonzero(faulty)[:1]:
+                if faulty.any():
+                    row = faulty.argmax()
                     line = chunk.index[row]
                     faults[line] = table.fault(cells[missing[row].argmax()], line)
                 bad |= faulty

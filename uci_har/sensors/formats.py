@@ -22,7 +22,7 @@ GRAVITY = "gravity"
 RAW = "uncalibrated accelerometer"
 GYROSCOPE = "gyroscope"
 _WAYS = [[TOTAL], [ACCELEROMETER, GRAVITY], [ACCELEROMETER], [LINEAR, GRAVITY], [RAW], [LINEAR]]
-"""To get acceleration, best first: sensors to add up."""
+"""The ways to get acceleration, best first. Each lists the sensors to add up."""
 
 
 @dataclass(frozen=True)
@@ -232,9 +232,8 @@ def _triples(file: str, header: list[str], app: App, stem: str) -> dict[str, Tri
         plain, unit = _without_unit(name)
         if axis := _AXIS.search(plain):
             words = re.findall(r"[a-z]+", f"{plain[: axis.start()]} {plain[axis.end() :]}")
-            found[" ".join(word for word in words if word != "axis"), unit].setdefault(
-                axis[0], position
-            )
+            sensor = " ".join(word for word in words if word != "axis")
+            found[sensor, unit].setdefault(axis[0], position)
     sensors: dict[str, Triple] = {}
     for (sensor, unit), axes in sorted(found.items(), key=lambda item: -len(item[1])):
         role, usual_unit = _meaning(app, sensor, stem, unit)

@@ -24,10 +24,10 @@ SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 MOST_VALUES = 30_000
 """A column with more is a measurement. It also keeps the codes within 16 bits."""
 FEWEST_ROWS = 20
-"""For each of its values, in a column that could tell recordings apart."""
-RESTARTS = 0.4
-"""The share of a column's changes at which the clock has to go back. Two devices that take turns
-to send packets set it back at every other change."""
+"""A column that tells recordings apart has at least this many rows for each of its values."""
+RESTART_SHARE = 0.4
+"""A column separates recordings if the clock goes back at this share of its changes. Two devices
+that take turns to send packets set it back at every other change."""
 LONGEST_TURN = 50
 """Rows. Longer runs of one value are one activity after another, and not devices taking turns."""
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "<na>", "?"}
@@ -97,7 +97,8 @@ def column_named(names: list[str], given: str | None, usual: re.Pattern[str]) ->
         wanted = given.strip().casefold()
         return next((i for i, name in enumerate(names) if name.strip().casefold() == wanted), None)
     matches = {i: match for i, name in enumerate(names) if (match := usual.fullmatch(spaced(name)))}
-    return min(matches, key=lambda i: matches[i].end() - matches[i].end(1), default=None)
+    suffix_length = {i: match.end() - match.end(1) for i, match in matches.items()}  # as of "_id"
+    return min(matches, key=suffix_length.__getitem__, default=None)
 
 
 class Groups:
@@ -149,7 +150,9 @@ class Groups:
         if found := [i for i in others if self._separates(i, groups, stamps, values)]:
             columns = sorted(columns + found)
             groups = self._rows(columns)
-        if _untangles(np.arange(len(head := values[groups[0]][:EVIDENCE])) % 2, head):
+        head = values[groups[0]][:EVIDENCE]
+        odd_or_even = np.arange(len(head)) % 2
+        if _untangles(odd_or_even, head):
             raise HarError(
                 f"{self._layout.table.name} has two sensors' rows in turn, and no column that "
                 "tells them apart. Add one named `sensor` or `device`."
@@ -202,7 +205,7 @@ class Groups:
                 restarts += np.sum(stamps[rows][changed + 1] < stamps[rows][changed])
         if not changes:
             return False
-        restarting = restarts > RESTARTS * changes and column != self._label
+        restarting = restarts > RESTART_SHARE * changes and column != self._label
         rows = max(groups, key=lambda rows: len(tags.codes[rows]))
         if not (
             restarting or self._takes_turns(column) or _untangles(tags.codes[rows], values[rows])
@@ -217,7 +220,7 @@ class Groups:
         return True
 
     def _takes_turns(self, column: int) -> bool:
-        """Whether a column's values each come once and go through most labels, as people do."""
+        """Whether each value is one run of rows that covers most labels, as a person's is."""
         codes = self._tags[column].codes
         if self.labels is None or self._person is not None or column == self._label:
             return False
@@ -229,9 +232,14 @@ class Groups:
 
 
 def _untangles(codes: np.ndarray, values: np.ndarray) -> bool:
-    """Whether rows continue the last row of their own code twice as well as the row above."""
+    """Whether the codes sort interleaved rows into smoother signals.
+
+    Where the code changes, a row is then twice as near to the last row of its own code as to the
+    row above.
+    """
     codes, rows = codes[:EVIDENCE], pd.DataFrame(values[:EVIDENCE])
     changed = np.diff(codes, prepend=codes[0]) != 0
-    apart = rows.groupby(codes).diff()[changed].abs().mean(axis=None)
-    together = rows.diff()[changed].abs().mean(axis=None)
-    return bool(changed.sum() * LONGEST_TURN >= len(codes) and 2 * apart < together)
+    from_own_code = rows.groupby(codes).diff()[changed].abs().mean(axis=None)
+    from_row_above = rows.diff()[changed].abs().mean(axis=None)
+    changes_often = changed.sum() * LONGEST_TURN >= len(codes)
+    return bool(changes_often and 2 * from_own_code < from_row_above)

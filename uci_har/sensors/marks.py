@@ -15,6 +15,8 @@ SAMPLES_PER_MARK = 8
 NO_MARK = np.iinfo(np.uint64).max
 CHUNK_VALUES = 1 << 17
 """Values at a time, to stay in the processor's cache."""
+CHUNK_SAMPLES = 1 << 15
+"""Likewise, for three axes. It is a multiple of `SAMPLES_PER_MARK`."""
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 """The usual multiplier of Fibonacci hashing."""
 _HALF_WORD = np.uint64(32)
@@ -28,16 +30,15 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(cls, seconds: np.ndarray, values: np.ndarray, origin: float) -> Self:
-        chunk = CHUNK_VALUES // 4  # samples, and a whole number of marks
         parts = [np.zeros(0, np.uint64)]
-        for first in range(0, len(values) - RUN + 1, chunk):
-            runs = _run_hashes(values[first : first + chunk + RUN - 1])
+        for first in range(0, len(values) - RUN + 1, CHUNK_SAMPLES):
+            runs = _run_hashes(values[first : first + CHUNK_SAMPLES + RUN - 1])
             parts.append(np.minimum.reduceat(runs, np.arange(0, len(runs), SAMPLES_PER_MARK)))
         hashes = np.concatenate(parts)
         return cls(seconds[::SAMPLES_PER_MARK][: len(hashes)] - origin, hashes)
 
     def of_windows(self, starts: np.ndarray, duration: float) -> np.ndarray:
-        """(windows, MARKS_PER_ROW)."""
+        """(windows, MARKS_PER_ROW): the least hash in each equal part of each window, if any."""
         times = starts[:, None] + np.linspace(0, duration, MARKS_PER_ROW + 1)
         edges = np.searchsorted(self.seconds, times)
         least = np.minimum.reduceat(np.append(self.hashes, np.uint64(NO_MARK)), edges.ravel())

@@ -27,6 +27,8 @@ from uci_har.sensors.recording import Recording, join_streams
 from uci_har.sensors.streams import Stream, read_streams
 from uci_har.sensors.units import shared_gyro_unit
 
+MOST_COLUMNS_SHOWN = 12
+
 log = logging.getLogger(__name__)
 
 
@@ -131,7 +133,11 @@ def _choose_sources(name: str, tables: list[Table], hints: Hints) -> dict[str, L
             offered = dict.fromkeys(layout.sensors, layout) | offered
     if not offered:
         headers = [column for table in tables for column in table.header]
-        seen = f"Its columns are: {', '.join(headers[:12])}." if headers else "It has no header."
+        seen = (
+            f"Its columns are: {', '.join(headers[:MOST_COLUMNS_SHOWN])}."
+            if headers
+            else "It has no header."
+        )
         example = suggested_columns(tables[0]) if len(tables) == 1 else "time,x,y,z"
         raise NoSensors(
             f"{name}: no accelerometer or gyroscope columns were recognised. {seen} Name "

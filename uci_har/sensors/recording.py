@@ -134,7 +134,8 @@ def _join(
     shared = reduce(shared_spans, spans)
     stretches = []
     for start, end in shared:
-        if (count := int((end - start) * RATE + 1e-6) + 1) < WINDOW:
+        count = int((end - start) * RATE + 1e-6) + 1  # rounding must not lose the last sample
+        if count < WINDOW:
             continue
         samples = np.zeros((count, 6), np.float32)
         for role, stream in streams.items():

@@ -16,6 +16,8 @@ from uci_har.sensors.hints import Hints
 from uci_har.sensors.ticks import epoch_tick, named_tick
 
 DAY = 86_400
+FURTHEST_DATE = 100_000 * DAY
+"""Seconds either side of 1970: about the range that pandas can hold."""
 LONGEST_TEXT = 40
 """Characters: enough for any date and time."""
 HEAD = 1000
@@ -42,9 +44,9 @@ class Times(NamedTuple):
     zone: tzinfo | None = None  # without one, a date is the wall clock's, counted as if in UTC
     doubt: str = ""  # why the date is unknown, though the time between rows is not
 
-    def moment(self, seconds: float) -> datetime | None:
+    def datetime_at(self, seconds: float) -> datetime | None:
         """One of the values as the file's own clock shows it, if that has a date."""
-        if self.kind != Kind.DATE or self.doubt or not abs(seconds) < 100_000 * DAY:
+        if self.kind != Kind.DATE or self.doubt or not abs(seconds) < FURTHEST_DATE:
             return None
         moment = _EPOCH + timedelta(seconds=seconds)
         return moment.astimezone(self.zone) if self.zone else moment.replace(tzinfo=None)
@@ -80,11 +82,11 @@ class Clock:
     ) -> None:
         self.column, self.name = cells.name, name
         self._table, self._date_column = table, date_column
-        self.began: datetime | None = None  # by another of the table's columns
+        self.began: datetime | None = None  # the first row's date, from another column
         self._stamps: list[np.ndarray] = []
         self._dates: list[pd.Categorical] = []
         cells = cells.head(HEAD)
-        self._part = 0.0  # in seconds, of what follows a third colon
+        self._part = 0.0  # the unit, in seconds, of the number after a third colon
         self.head = np.empty(0)
         for kind in Kind:
             self.kind = kind
@@ -96,15 +98,16 @@ class Clock:
         self._zone = pd.to_datetime(cells[timed].iloc[0], format=_ISO).tzinfo if is_iso else None
 
     @property
-    def fineness(self) -> int:
+    def distinct_stamps(self) -> int:
+        """Among the first rows. A finer clock has more."""
         return len(set(self.head))
 
-    def first_moment(self) -> datetime | None:
+    def first_datetime(self) -> datetime | None:
         """Of the first row, if the column has ISO dates or counts from 1970."""
         times = Times(self.head, self.kind, self._zone)
         if self.kind == Kind.NUMBER and (tick := epoch_tick(self.head)):
             times = times.in_unit(tick)
-        return times.moment(times.values[0])
+        return times.datetime_at(times.values[0])
 
     def add(self, chunk: pd.DataFrame) -> np.ndarray:
         """Returns which rows have a time."""
@@ -161,23 +164,24 @@ def find_clock(layout: Layout, first: pd.DataFrame, hints: Hints) -> Clock | Non
 
     A column with dates wins if it is about as fine. If not, it still says when the file began.
     """
-
     days = (i for i in layout.clocks if _DATE_ALONE.fullmatch(str(first[i].iloc[0]).strip()))
     date_column = next(days, None)
     clocks = [Clock(layout.table, first[i], name, date_column) for i, name in layout.clocks.items()]
-    clocks = [clock for clock in clocks if clock.fineness > 1]
-    finest = max((clock.fineness for clock in clocks), default=0)
+    clocks = [clock for clock in clocks if clock.distinct_stamps > 1]
+    finest = max((clock.distinct_stamps for clock in clocks), default=0)
 
     def merit(clock: Clock) -> tuple[bool, bool, bool, bool, int]:
-        # The part of a second, or the step from the last row, goes nowhere.
+        # A column of fractions of a second, or of steps between rows, ends about where it began.
         advances = 2 * abs(clock.head[-1] - clock.head[0]) > np.abs(np.diff(clock.head)).sum()
         is_own = clock.column == layout.own_clock
         takes_the_unit = hints.time_unit is not None and clock.kind == Kind.NUMBER
-        is_fine_and_dated = 2 * clock.fineness > finest and clock.first_moment() is not None
-        return advances, is_own, takes_the_unit, is_fine_and_dated, clock.fineness
+        is_fine_and_dated = (
+            2 * clock.distinct_stamps > finest and clock.first_datetime() is not None
+        )
+        return advances, is_own, takes_the_unit, is_fine_and_dated, clock.distinct_stamps
 
     if chosen := max(clocks, key=merit, default=None):
-        moments = (clock.first_moment() for clock in clocks if clock is not chosen)
+        moments = (clock.first_datetime() for clock in clocks if clock is not chosen)
         chosen.began = next(filter(None, moments), None)
     return chosen
 

@@ -79,7 +79,7 @@ def _started(times: Times | None, stream: Stream, began: datetime | None) -> dat
     if times is None or not len(stream.seconds):
         return None
     if times.kind == Kind.DATE or began is None:
-        return times.moment(stream.seconds[0])
+        return times.datetime_at(stream.seconds[0])
     first = times.values[np.isfinite(times.values).argmax()]
     return began + timedelta(seconds=stream.seconds[0] - first)
 
@@ -111,7 +111,8 @@ def _seconds(
     times: Times | None, rows: np.ndarray | slice, total: int, rate: float | None
 ) -> np.ndarray:
     """The times of one recording's rows, out of `total` in the table."""
-    if times is None:  # then other recordings' rows in between make a gap, unless they are few
+    if times is None:
+        # Rows are counted. More than a window of other recordings' rows in between makes a gap.
         steps = np.diff(np.arange(total)[rows], prepend=0)
         counted = np.cumsum(np.where(steps > WINDOW, steps, 1))
         return (counted - counted[0]) / rate
