@@ -37,16 +37,17 @@ _IDENTIFIER = re.compile(r"(.*[ .-])?(id|uuid)|name|file ?(name)?")
 FEWEST_ROWS = 20
 """In fewer, values can look like anything."""
 MOST_ROWS = 20_000
-MOST_WITNESSES = 32
-"""So many rows, and other columns, are enough to judge a column by."""
+MOST_COLUMNS = 32
+"""So many rows, and so many other columns, are enough to test a column on."""
 MOSTLY = 0.85
 """The share of a counter's steps that are even. The others are restarts and gaps."""
 EXPECTED_TIES = 10
-"""A measurement that should have so many equal pairs has none in one table of 20,000."""
+"""A column with no equal values is a counter if chance would give it this many equal pairs.
+A measurement would then have none in only one table of 20,000."""
 RECENT_SECONDS = (1.1e9, 2.2e9)
 """Since 1970: the years 2004 to 2039."""
 RECENT_DATES = (2004_01_01, 2039_12_31)
-STEADY = 0.995
+CLOCK_CORRELATION = 0.995
 """The correlation of a clock with the row number. That of a sorted normal sample is 0.98."""
 STUDY_SPAN = 0.1
 """Of the time since 1970, so about five years. A measurement as large as a date varies more."""
@@ -54,22 +55,23 @@ EXCEPTIONS = 0.01
 """The share of rows in which a copy of the label may differ from it, as by slips in typing."""
 MOST_CODES = 5
 CODE_GAP = 4
-"""Codes such as 11, 12, 21, 22: so few to a class, and so many times further between classes."""
+"""Codes such as 11, 12, 21, 22 restate the label. A class has at most `MOST_CODES`, and the gaps
+between classes are over `CODE_GAP` times those within one."""
 ROWS_PER_CODE = 5
 """With fewer, they could be a coarse measurement that happens to separate the classes."""
 FEWEST_PEOPLE = 4
 """Fewer different numbers cannot be told from the levels of a feature."""
-DISTINCT = 4
+LEAST_F_RATIO = 4
 """The F ratio at which groups of rows plainly differ."""
 UNORDERED = 0.6
 """The von Neumann ratio is 1 for groups in no order, and at most 0.3 for a steady trend."""
 MEDIAN_SQUARE = 0.455
-"""Of a standard normal number."""
-CONTINUOUS = 0.5
+"""The median of chi-squared with one degree of freedom. It turns a median into a mean."""
+SIGNAL_CORRELATION = 0.5
 """The correlation with the row above from which rows are a signal, and not separate cases."""
 
 
-class Verdict(NamedTuple):
+class Screening(NamedTuple):
     left_out: dict[str, str]  # with the reason for each
     people: list[str]  # where none were known, the column that tells them apart, or its rivals
     in_time_order: bool
@@ -86,13 +88,13 @@ def reason_by_name(name: str) -> str | None:
     return None
 
 
-def judge_columns(
+def screen_columns(
     table: pd.DataFrame, labels: np.ndarray, people: np.ndarray | None, keep: Collection[str]
-) -> Verdict:
+) -> Screening:
     """`table` has floats, or text as objects. The columns in `keep` are features regardless."""
     text = {name for name in table if table[name].dtype == object}
-    judged = [name for name in table if name not in keep]
-    left_out = {name: reason for name in judged if (reason := reason_by_name(name))}
+    screened = [name for name in table if name not in keep]
+    left_out = {name: reason for name in screened if (reason := reason_by_name(name))}
     named = [name for name in left_out if left_out[name] == IDENTIFIES]
     table = table.assign(**{name: pd.factorize(table[name])[0].astype(float) for name in text})
     y = pd.factorize(labels)[0]
@@ -108,24 +110,24 @@ def judge_columns(
         if not counters:
             break
         left_out |= dict.fromkeys(counters, COUNTS)
-    for name in judged:
+    for name in screened:
         if name not in left_out and _restates(table[name].to_numpy(), y):
             left_out[name] = RESTATES
 
     # The index is each row's position, here and in `rows`.
-    spread = table.iloc[:: 1 + len(table) // MOST_ROWS]
-    spread = spread[_is_first_copy(spread[remaining()])]
-    witnesses = _residuals(spread[remaining()], y[spread.index])
+    thinned = table.iloc[:: 1 + len(table) // MOST_ROWS]
+    thinned = thinned[_is_first_copy(thinned[remaining()])]
+    residuals = _residuals(thinned[remaining()], y[thinned.index])
     identifiers = [name for name in named if 1 < table[name].nunique() < len(table)]
-    for name in judged:
+    for name in screened:
         if name in named or left_out.get(name) == RESTATES or reason_by_name(name):
             continue
-        values = spread[name].to_numpy()
-        is_a_trait = people is not None and _determines(people[spread.index], values)  # as age is
-        if not is_a_trait and _identifies(values, name in text, y[spread.index], witnesses, name):
+        values = thinned[name].to_numpy()
+        is_a_trait = people is not None and _determines(people[thinned.index], values)  # as age is
+        if not is_a_trait and _identifies(values, name in text, y[thinned.index], residuals, name):
             identifiers.append(name)
             left_out[name] = IDENTIFIES
-        elif name not in text and _subdivides(values, y[spread.index]):
+        elif name not in text and _subdivides(values, y[thinned.index]):
             left_out[name] = RESTATES
     left_out |= {name: TEXT for name in table if name in text and name not in left_out}
 
@@ -138,7 +140,7 @@ def judge_columns(
 
     identifiers = [name for name in identifiers if not _follows(y, table[name].to_numpy())]
     in_time_order = _is_continuous(rows[remaining()], y[rows.index])
-    return Verdict(left_out, _people(table[identifiers]) if people is None else [], in_time_order)
+    return Screening(left_out, _people(table[identifiers]) if people is None else [], in_time_order)
 
 
 def _people(identifiers: pd.DataFrame) -> list[str]:
@@ -176,7 +178,8 @@ def _is_counter(values: np.ndarray) -> bool:
     equally_often = (counts == np.median(counts)).mean() > MOSTLY
     if len(levels) >= FEWEST_ROWS and equally_often and _are_even(gaps):
         return True
-    expected_ties = len(values) ** 2 / 2 * gaps.min() / gaps.sum()
+    pairs = len(values) ** 2 / 2
+    expected_ties = pairs * gaps.min() / gaps.sum()  # the least gap is taken for the resolution
     return bool(len(levels) == len(values) and expected_ties > EXPECTED_TIES)
 
 
@@ -209,7 +212,7 @@ def _are_even(steps: np.ndarray) -> bool:
 def _keeps_pace_with_the_rows(values: np.ndarray) -> bool:
     """As a clock does, however uneven its steps. A sorted measurement slows down in the middle."""
     rises = (np.diff(values) > 0).mean() > MOSTLY
-    return bool(rises and np.corrcoef(values, np.arange(len(values)))[0, 1] > STEADY)
+    return bool(rises and np.corrcoef(values, np.arange(len(values)))[0, 1] > CLOCK_CORRELATION)
 
 
 def _is_written_as_dates(levels: np.ndarray) -> bool:
@@ -233,7 +236,7 @@ def _restates(values: np.ndarray, y: np.ndarray) -> bool:
     if not has_repeats or not _follows(y, values):
         return False
     # A measurement that is nearly always 0 has one value for each class too.
-    exceptions = np.count_nonzero(values != _usual(y, values))
+    exceptions = np.count_nonzero(values != _group_medians(y, values))
     return bool(2 * exceptions < np.count_nonzero(values != np.median(values)))
 
 
@@ -244,19 +247,19 @@ def _subdivides(values: np.ndarray, y: np.ndarray) -> bool:
     has_repeats = len(y) >= max(FEWEST_ROWS, ROWS_PER_CODE * len(levels))
     if not is_few or not has_repeats or not _follows(values, y):
         return False
-    gaps, is_border = np.diff(levels), np.diff(_usual(values, y)[first]) != 0
+    gaps, is_border = np.diff(levels), np.diff(_group_medians(values, y)[first]) != 0
     within, between = gaps[~is_border], gaps[is_border]
     return bool(within.size and between.size and between.min() > CODE_GAP * within.max())
 
 
-def _usual(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _group_medians(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each row, the median of its group: the value that most of the group has, if any."""
     return pd.Series(values).groupby(groups).transform("median").to_numpy()
 
 
 def _follows(groups: np.ndarray, values: np.ndarray) -> bool:
     """Whether each group has one value, but for a few rows."""
-    return bool((values != _usual(groups, values)).mean() <= EXCEPTIONS)
+    return bool((values != _group_medians(groups, values)).mean() <= EXCEPTIONS)
 
 
 def _determines(groups: np.ndarray, values: np.ndarray) -> bool:
@@ -268,11 +271,12 @@ def _determines(groups: np.ndarray, values: np.ndarray) -> bool:
 
 
 def _identifies(
-    values: np.ndarray, is_text: bool, y: np.ndarray, witnesses: pd.DataFrame, name: str
+    values: np.ndarray, is_text: bool, y: np.ndarray, residuals: pd.DataFrame, name: str
 ) -> bool:
-    """Whether the rows of one value are alike, and no more like those of the next than any others.
+    """Whether a column numbers or names people, screened by the `residuals` of the other columns.
 
-    Rows with neighbouring values of a measurement are alike too. Those of people 7 and 8 are not.
+    Rows that share a value are then alike. So are those of a measurement, but there neighbouring
+    values are alike too, which people 7 and 8 are not.
     """
     levels, group_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
     if len(values) < max(FEWEST_ROWS, 2 * len(levels)) or len(levels) < 2:
@@ -290,23 +294,29 @@ def _identifies(
         if is_text or more_than_thresholds_make or (comes_in_blocks and is_numbered):
             return True
 
-    others = witnesses.drop(columns=name, errors="ignore")
-    if others.empty:
-        return False
-    means = others.groupby(group_of).mean().to_numpy()  # (levels, columns)
-    within = np.square(others.to_numpy() - means[group_of]).sum(0) / (len(values) - len(levels))
-    between = sizes @ np.square(means) / (len(levels) - 1)
+    others = residuals.drop(columns=name, errors="ignore")
+    return not others.empty and _groups_differ_in_no_order(others, group_of, sizes)
+
+
+def _groups_differ_in_no_order(
+    others: pd.DataFrame, group_of: np.ndarray, sizes: np.ndarray
+) -> bool:
+    """A one-way analysis of variance on each column. Half of them have to agree."""
+    means = others.groupby(group_of).mean().to_numpy()  # (groups, columns)
+    within = np.square(others.to_numpy() - means[group_of]).sum(0) / (len(others) - len(sizes))
+    between = sizes @ np.square(means) / (len(sizes) - 1)
+    # The squared difference of each group from the next, on the scale of those two mean squares.
     jumps = np.square(np.diff(means, axis=0)) / (1 / sizes[1:] + 1 / sizes[:-1])[:, None]
     # The mean alone would count one large step, as from "none" to "some".
     usual_jump = np.minimum(jumps.mean(0), np.median(jumps, axis=0) / MEDIAN_SQUARE)
-    differs = (usual_jump > DISTINCT * within) & (usual_jump > UNORDERED * between)
+    differs = (usual_jump > LEAST_F_RATIO * within) & (usual_jump > UNORDERED * between)
     return bool(2 * differs.sum() >= len(differs))
 
 
 def _residuals(table: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
     """Some of the columns that vary, less the mean of each row's class."""
     varying = table.loc[:, table.max() > table.min()]
-    some = varying.iloc[:, :: 1 + varying.shape[1] // MOST_WITNESSES].astype(float)
+    some = varying.iloc[:, :: 1 + varying.shape[1] // MOST_COLUMNS].astype(float)
     return some - some.groupby(y).transform("mean")
 
 
@@ -317,5 +327,7 @@ def _is_continuous(table: pd.DataFrame, y: np.ndarray) -> bool:
         return False
     steps = np.diff(table.to_numpy(), axis=0)[np.diff(y) == 0]
     is_sorted = (steps > 0).any(axis=0) != (steps < 0).any(axis=0)
-    correlated = (residuals[1:] * residuals[:-1]).sum(0) > CONTINUOUS * np.square(residuals).sum(0)
+    correlated = (residuals[1:] * residuals[:-1]).sum(0) > SIGNAL_CORRELATION * np.square(
+        residuals
+    ).sum(0)
     return bool(2 * correlated.sum() > len(correlated) and not is_sorted.any())

@@ -32,7 +32,7 @@ class Samples:
         recordings: (rows,), if the rows are overlapping windows in time order: which recording.
         positions: (rows,), each window's number in its recording, if some are missing.
         marks: (rows, marks), for windows: hashes of the samples that they were made from.
-        moments: (rows, 2), for windows: hashes of who made them when, alike for all their devices.
+        time_keys: (rows, 2), for windows: hashes of the person and time, alike on every device.
     """
 
     x: np.ndarray
@@ -41,7 +41,7 @@ class Samples:
     recordings: np.ndarray | None = None
     positions: np.ndarray | None = None
     marks: np.ndarray | None = None
-    moments: np.ndarray | None = None
+    time_keys: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.x)

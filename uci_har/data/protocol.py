@@ -2,7 +2,7 @@
 
 It is no copy of one, overlaps none, was not recorded at the same moment on the same person, and
 comes from another person wherever the data tells people apart. Given test sets, the splits of
-`splits.py` and the scoring of saved models all come here. `columns.py` judges what is a feature.
+`splits.py` and the scoring of saved models all come here. `columns.py` decides what is a feature.
 """
 
 import logging
@@ -17,8 +17,8 @@ from uci_har.sensors.marks import NO_MARK, row_hashes
 
 GAP = 2
 """Windows left out on each side of a cut in time. Neighbours overlap by half."""
-CHANCE_TWINS = 5
-"""Where chance alone gives each row of a table so many equals, two people's are not copies."""
+CHANCE_EQUALS = 5
+"""If chance alone gives each row this many equals, two people's equal rows are not copies."""
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,9 @@ class Overlaps:
         self._copies = row_hashes(samples.x)
         if samples.subjects is not None and _repeats_by_chance(samples.x):
             self._copies += np.unique(samples.subjects, return_inverse=True)[1].astype(np.uint64)
-        keys = [self._copies, samples.content_marks(), samples.moments]
+        keys = [self._copies, samples.content_marks(), samples.time_keys]
         table = np.column_stack([key for key in keys if key is not None])
-        # Each pair of these says that a row holds a key, with the keys numbered from 0.
+        # Row `_rows[i]` holds the key `_keys[i]`. The keys are numbered from 0.
         self._rows = np.nonzero(table != NO_MARK)[0]
         self._keys = np.unique(table[table != NO_MARK], return_inverse=True)[1]
 
@@ -56,9 +56,10 @@ class Overlaps:
     def groups(self) -> np.ndarray:
         """A number for each row, shared by rows that overlap and by those of one recording."""
         recordings = self._samples.recordings
-        own = np.arange(len(self._samples))
+        own = np.arange(len(self._samples))  # each row's group, before overlaps join any
         if recordings is not None:
             own = np.unique(recordings, return_inverse=True)[1]
+        # Each group that holds a key is linked to one chosen holder of that key.
         holders = own[self._rows]
         a_holder = np.zeros(len(self._keys), int)
         a_holder[self._keys] = holders
@@ -144,9 +145,10 @@ def _repeats_by_chance(x: np.ndarray) -> bool:
     """As in a table of a few yes-or-no columns."""
     if x.ndim != 2:
         return False
-    twins = float(len(x))
+    expected_equals = float(len(x))
     for column in x.T:
-        twins *= np.square(np.unique(column, return_counts=True)[1] / len(x)).sum()
-        if twins < CHANCE_TWINS:
+        shares = np.unique(column, return_counts=True)[1] / len(x)
+        expected_equals *= np.square(shares).sum()  # the chance that two rows agree in this column
+        if expected_equals < CHANCE_EQUALS:
             return False
     return True

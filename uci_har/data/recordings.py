@@ -27,7 +27,7 @@ from uci_har.sensors.features import RATE
 from uci_har.sensors.files import Member
 from uci_har.sensors.marks import NO_MARK, row_hashes
 
-CUTTERS = 2
+THREADS = 2
 """Recordings that are filtered and cut at once, which NumPy does without the GIL."""
 
 log = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ def samples_of(labelled: Sequence[Labelled], schema: Schema) -> Samples:
             recordings=np.full(len(y), number),
             positions=np.arange(len(y)),
             marks=one.recording.marks.of_windows(windows.starts, schema.duration),
-            moments=_moments(one, windows.starts, schema.duration),
+            time_keys=_time_keys(one, windows.starts, schema.duration),
         )
         return rows[(y != UNLABELLED).reshape(len(y), -1).any(axis=1)]
 
@@ -95,13 +95,13 @@ def samples_of(labelled: Sequence[Labelled], schema: Schema) -> Samples:
         if not long_enough:
             raise HarError(f"no recording lasts for a window of {schema.duration:g} s.")
         log.warning("Left out %d recordings that are shorter than a window.", short)
-    with ThreadPoolExecutor(CUTTERS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         parts = list(pool.map(cut, long_enough))
     names = [field.name for field in fields(Samples) if getattr(parts[0], field.name) is not None]
     return Samples(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
 
-def _moments(one: Labelled, starts: np.ndarray, duration: float) -> np.ndarray:
+def _time_keys(one: Labelled, starts: np.ndarray, duration: float) -> np.ndarray:
     """(windows, 2): hashes of the person and the time, at each window's start and end."""
     if one.recording.started:
         clock, origin = "the calendar", one.recording.started.timestamp()
@@ -109,6 +109,7 @@ def _moments(one: Labelled, starts: np.ndarray, duration: float) -> np.ndarray:
         clock, origin = one.occasion, one.recording.first_stamp
     else:
         return np.full((len(starts), 2), NO_MARK, np.uint64)
+    # Time is divided into slots of one window's length, so a window lies in two of them.
     slots = ((origin + starts) // duration)[:, None] + [0, 1]
     wearer = zlib.crc32(ascii((one.person, clock)).encode())
     pairs = np.column_stack([slots.ravel(), np.full(slots.size, wearer)])

@@ -16,7 +16,7 @@ SUFFIX = ".ts"
 _SPLIT = re.compile(r"(train|test)$", re.IGNORECASE)
 
 
-def are_at(path: Path, files: list[Member]) -> bool:
+def is_series_data(path: Path, files: list[Member]) -> bool:
     """In a folder they go by aeon's names, as other files end in .ts too."""
     names = [_problem(file.path.name) for file in files]
     return path.suffix.lower() == SUFFIX or any(name.endswith(f"*{SUFFIX}") for name in names)
@@ -27,7 +27,7 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
     request.allow_only(set(), f"the series in {path}")
     if path.suffix.lower() == SUFFIX:
         beside = sorted(p for p in path.parent.iterdir() if _problem(p.name) == _problem(path.name))
-        files = [file for twin in beside for file in members(twin)]
+        files = [file for sibling in beside for file in members(sibling)]
     series = [file for file in files if file.path.suffix.lower() == SUFFIX]
     series.sort(key=lambda file: file.stem.endswith("test"))
     if len(series) > 2 or len({_problem(file.path.name) for file in series}) > 1:
@@ -49,7 +49,7 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
 
 
 def _problem(name: str) -> str:
-    """What the names of twins have in common."""
+    """The name with * for TRAIN or TEST, so the same for both files of one problem."""
     stem, _, suffix = name.lower().rpartition(".")
     return f"{_SPLIT.sub('*', stem)}.{suffix}"
 

@@ -97,7 +97,7 @@ def _load_path(path: Path, request: Request) -> Dataset:
     if path.suffix.lower() == ".npz":
         return npz.load(path, request)
     files = members(path)
-    if series.are_at(path, files):
+    if series.is_series_data(path, files):
         return series.load(path, files, request)
     if parts := tables.find(path, files, request):
         return tables.load(str(path), parts, request)

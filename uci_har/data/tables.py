@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from uci_har.data.arrays import describe
-from uci_har.data.columns import judge_columns, reason_by_name
+from uci_har.data.columns import reason_by_name, screen_columns
 from uci_har.data.dataset import Dataset, distinct, one_spelling
 from uci_har.data.layouts import are_splits, is_test_split
 from uci_har.data.protocol import listed
@@ -108,7 +108,7 @@ def dataset_of(
     if both := set(drop) & {*keep, *wanted}:
         raise HarError(f"`--drop` names {min(both)!r}, which `--keep` or the model asks for.")
 
-    left_out, people, in_time_order = judge_columns(
+    left_out, people, in_time_order = screen_columns(
         table.drop(columns=drop), labels, subjects, {*keep, *wanted}
     )
     left_out |= dict.fromkeys(drop, "as asked")
