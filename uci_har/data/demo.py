@@ -13,6 +13,17 @@ from uci_har.sensors.features import RATE, STEP, WINDOW, mean_std_features
 
 PEOPLE, TEST_PEOPLE = 20, 5
 WINDOWS_PER_ACTIVITY = 48
+PERSON_TILT, PERSON_PACE, PERSON_VIGOUR = 0.1, 0.07, 0.15
+"""Standard deviations between people: in g on each axis, and as shares of cadence and size."""
+BOUT_TILT, BOUT_VIGOUR = 0.07, 0.15
+"""The same between one person's bouts."""
+TILT_DRIFT, PACE_DRIFT = 0.04, 0.05
+"""And within a bout."""
+TILT_SPAN, PACE_SPAN, SWAY_SPAN = 400, 100, 8
+"""Samples over which each of them changes."""
+CHANNEL_SIZES = np.array([1.0, 0.6, 0.5, 1.6, 1.3, 1.0])
+"""The three accelerations and the three rates of turn, against the first acceleration."""
+SENSOR_NOISE = 0.004
 
 
 class Manner(NamedTuple):
@@ -55,25 +66,24 @@ def load(view: str) -> Dataset:
 
 def _person(rng: np.random.Generator) -> np.ndarray:
     """(windows, 129, 9): a bout of each activity, with one person's own tilt, pace and vigour."""
-    tilt, pace, vigour = rng.normal(0, 0.1, 3), rng.normal(1, 0.07), rng.lognormal(0, 0.15)
+    tilt = rng.normal(0, PERSON_TILT, 3)
+    pace, vigour = rng.normal(1, PERSON_PACE), rng.lognormal(0, PERSON_VIGOUR)
     length = WINDOW + STEP * (WINDOWS_PER_ACTIVITY - 1) + 1
     starts = STEP * np.arange(WINDOWS_PER_ACTIVITY)
     bouts = []
     for manner in MANNERS:
-        gravity = (
-            manner.gravity + tilt + rng.normal(0, 0.07, 3) + 0.04 * _drift(rng, length, 3, 400)
-        )
+        gravity = manner.gravity + tilt + rng.normal(0, BOUT_TILT, 3)
+        gravity = gravity + TILT_DRIFT * _drift(rng, length, 3, TILT_SPAN)
         gravity /= np.linalg.norm(gravity, axis=1, keepdims=True)
-        cadence = pace * manner.cadence * (1 + 0.05 * _drift(rng, length, 1, 100))
+        cadence = pace * manner.cadence * (1 + PACE_DRIFT * _drift(rng, length, 1, PACE_SPAN))
         phase = 2 * np.pi * np.cumsum(cadence, axis=0) / RATE
-        # The three accelerations, then the three rates of turn.
-        reach = np.array([1.0, 0.6, 0.5, 1.6, 1.3, 1.0]) * vigour * rng.lognormal(0, 0.15, 6)
+        amplitude = CHANNEL_SIZES * vigour * rng.lognormal(0, BOUT_VIGOUR, 6)
         gait = sum(
             size * np.sin(multiple * phase + rng.uniform(0, 2 * np.pi, 6))
             for multiple, size in enumerate(manner.harmonics, 1)
         )
-        body = reach * (gait + manner.sway * _drift(rng, length, 6, 8))
-        body += rng.normal(0, 0.004, body.shape)
+        body = amplitude * (gait + manner.sway * _drift(rng, length, 6, SWAY_SPAN))
+        body += rng.normal(0, SENSOR_NOISE, body.shape)
         acceleration, turning = np.hsplit(body, 2)
         bout = np.hstack([acceleration, turning, acceleration + gravity])
         bouts.append(bout[starts[:, None] + np.arange(WINDOW + 1)])

@@ -77,7 +77,7 @@ def simulated_bout(doing: str, seconds: int, rng: np.random.Generator) -> np.nda
     samples[:, ACCELERATION_AXES] += np.cross(gravity, lean)
     if doing in GAITS:
         cadence, harmonics = GAITS[doing]
-        strides = time[:, None] * cadence / 60 / 2
+        strides = time[:, None] * cadence / 60 / 2  # two steps make a stride
         for cycles, (sizes, phases) in enumerate(harmonics, 1):
             samples += sizes * np.sin(2 * np.pi * cycles * strides + phases)
     return samples

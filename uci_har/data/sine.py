@@ -11,6 +11,8 @@ from uci_har.errors import HarError
 from uci_har.settings import checked
 
 MAX_VALUES = 1 << 28
+AMPLITUDES, CYCLES = (1, 10), (2, 10)
+"""The ranges of a wave's height, and of the number of its periods."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Sine:
     def generate(self, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The waves, and where each is flat; both (count, length)."""
         rng, shape, steps = np.random.default_rng(seed), (self.count, 1), np.arange(self.length)
-        amplitude, cycles, phase = (rng.uniform(*r, shape) for r in [(1, 10), (2, 10), (0, 1)])
+        amplitude, cycles = rng.uniform(*AMPLITUDES, shape), rng.uniform(*CYCLES, shape)
+        phase = rng.uniform(0, 1, shape)  # in periods
         span = rng.integers(min(self.flat_length), max(self.flat_length), shape, endpoint=True)
         latest = np.minimum(self.flat_start[1], self.length - span)
         start = rng.integers(self.flat_start[0], latest, endpoint=True)
@@ -55,7 +58,9 @@ class Sine:
         waves, flat = self.generate(seed)
         rows = Samples(waves[..., None], flat.any(axis=1).astype(np.int32))
         schema = Schema((self.length, 1), ("value",), classes=("plain", "flat stretch"))
-        validation = np.arange(self.count * 7 // 10, cut := self.count * 8 // 10)
+        cut = self.count * 8 // 10
+        validation = np.arange(self.count * 7 // 10, cut)
         return Dataset(
-            "sine (simulated)", schema, rows[:cut], rows[cut:], "70/10/20", True, validation
-        )
+            "sine (simulated)", schema, rows[:cut], rows[cut:], "70/10/20",
+            simulated=True, validation=validation,
+        )  # fmt: skip
