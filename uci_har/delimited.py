@@ -134,8 +134,9 @@ class Table:
         return HarError(f"{place}: {str(cells[line])[:40]!r} is not a number{style}.")
 
     def _without_thousands_marks(self, text: pd.Series) -> pd.Series:
-        """Only those that can be nothing else: 1 234, 1,234,567, 1,234.5, or 1,234 among 999."""
+        """Where they are certain: 1 234, 1,234,567, 1,234.5, or 1,234 among whole numbers."""
         mark = re.escape("," if self.decimal == "." else ".")
+        # In a column with decimals, one mark alone could be a mistyped decimal mark.
         fewest = 2 if text.str.contains(self.decimal, regex=False).any() else 1
         groups = rf"([ '\u2019]\d{{3}})+|({mark}\d{{3}}){{{fewest},}}|{mark}\d{{3}}(?=[.,])"
         grouped = rf"^-?[1-9]\d{{0,2}}({groups})(?!\d)"
@@ -200,7 +201,7 @@ def open_text(name: str, opener: Opener) -> Iterator[IO[str]]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """Without the empty ones at the end."""
+    """A line's cells, without the empty ones at the end."""
     if separator != ";":
         line = line.rstrip().removesuffix(";")
     if separator == " ":
@@ -259,6 +260,7 @@ def _find_header(rows: dict[int, list[str]], width: int, landmarks: Collection[s
         if not numbers and not row[0].startswith("#" if len(row) < width else "##"):
             names_in[line] = len(cells)
     line = max(names_in, key=names_in.__getitem__, default=0)
+    # A title has few cells. A header names more than two columns, or more than half of them.
     return line if line and names_in[line] > min(2, width / 2) else 0
 
 
@@ -267,6 +269,7 @@ def _decimal(name: str, separator: str, rows: tuple[list[str], ...]) -> str:
     columns = [[*filter(_NUMBER.fullmatch, cells)] for cells in zip_longest(*rows, fillvalue="")]
     numbers = [number for column in columns for number in column]
     mark = max(".,", key=lambda mark: sum(mark in number for number in numbers))
+    # Beside whole numbers such as 998, a 1.002 may well be a thousand and two.
     suspects = [column for column in columns if any(map(_HUNDREDS.fullmatch, column))]
     if mark == "," or separator == ";":
         suspects.append(numbers)

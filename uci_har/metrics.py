@@ -4,6 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+LEAST_PROBABILITY = 1e-12
+"""It keeps logarithms finite."""
+
 
 def accuracy(actual: np.ndarray, predicted: np.ndarray) -> float:
     return float((actual == predicted).sum() / max(1, (actual >= 0).sum()))
@@ -25,8 +28,8 @@ def accuracy_of_counts(counts: np.ndarray) -> float:
 
 
 def f1_of_counts(counts: np.ndarray) -> np.ndarray:
-    hits, support, calls = counts
-    return 2 * hits / (support + calls).clip(1)
+    hits, support, predicted = counts
+    return 2 * hits / (support + predicted).clip(1)
 
 
 def macro_f1_of_counts(counts: np.ndarray) -> float:
@@ -37,7 +40,7 @@ def macro_f1_of_counts(counts: np.ndarray) -> float:
 
 def log_loss(actual: np.ndarray, probabilities: np.ndarray) -> float:
     of_actual = np.take_along_axis(probabilities, actual[..., None], -1)[actual >= 0]
-    return float(-np.log(of_actual.clip(1e-12)).mean())
+    return float(-np.log(of_actual.clip(LEAST_PROBABILITY)).mean())
 
 
 def roc_auc(actual: np.ndarray, probabilities: np.ndarray) -> float | None:
@@ -47,6 +50,7 @@ def roc_auc(actual: np.ndarray, probabilities: np.ndarray) -> float | None:
         own = probabilities[actual == label, label]
         others = np.sort(probabilities[actual != label, label])
         if len(others):
+            # The share of pairs in the right order, with ties as halves: Mann and Whitney's U.
             below, up_to = (np.searchsorted(others, own, side) for side in ("left", "right"))
             areas.append((below + up_to).mean() / 2 / len(others))
     return float(np.mean(areas)) if areas else None
@@ -60,8 +64,8 @@ def reliability(right: np.ndarray, confidence: np.ndarray, bins: int = 10) -> np
 
 
 def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
-    said, achieved, share = reliability(right, confidence)
-    return float(np.abs(said - achieved) @ share)
+    mean_confidence, mean_accuracy, share = reliability(right, confidence)
+    return float(np.abs(mean_confidence - mean_accuracy) @ share)
 
 
 def bounds(values: np.ndarray) -> list[tuple[int, int]]:

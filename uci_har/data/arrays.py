@@ -15,7 +15,7 @@ from uci_har.sensors.channels import SENSORS
 MAX_CLASSES = 1000
 MAX_VOCABULARY = 1 << 20
 FAR_FROM_ZERO = 1e4
-"""Spreads. float32 has seven digits, so from here on it keeps under three of a column's own."""
+"""A column this many times its range from zero keeps under three of float32's seven digits."""
 
 
 def from_arrays(
@@ -61,7 +61,7 @@ def describe(
         raise HarError(f"y should hold a label per row or per step of x {x.shape}, not {y.shape}.")
     if subjects is not None and (subjects := np.asarray(subjects)).shape != x.shape[:1]:
         raise HarError(f"subjects should have the shape ({len(x)},), not {subjects.shape}.")
-    if subjects is not None and (subjects != subjects).any():
+    if subjects is not None and (subjects != subjects).any():  # of any dtype
         raise HarError("subjects holds NaN. Give every row its person.")
     if tokens and not (x.dtype.kind in "iuf" and np.isfinite(x).all()):
         raise HarError("tokens should be whole numbers.")
@@ -81,7 +81,7 @@ def describe(
 
 
 def _origin(x: np.ndarray) -> tuple[float, ...]:
-    """A value of each column that is too far from zero for float32, if there is any such."""
+    """What to subtract from each column so that float32 can hold it; empty if none needs it."""
     if x.dtype.kind not in "iuf" or x.dtype == np.float32:
         return ()
     values = x.reshape(-1, x.shape[-1])

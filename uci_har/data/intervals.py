@@ -136,6 +136,7 @@ def _person(table: Table, rows: pd.DataFrame, recording: Recording) -> str | Non
 
 
 def _owner(path: PurePath) -> str | None:
+    """The NAME of `NAME_labels.csv`; "" for `labels.csv`; None for any other file."""
     found = _FILE.fullmatch(stem_of(path)) if stem_of(path) != path.name else None
     return (found[1] or "").casefold() if found else None
 

@@ -74,9 +74,8 @@ class Labelled(NamedTuple):
             first = np.rint(windows.starts * RATE)
             last = first + np.rint(offsets[-1] * RATE)
         number_of = {name: number for number, name in enumerate(schema.classes)}
-        firsts, lasts, activities = zip(
-            (-math.inf, -math.inf, ""), *sorted(self.spans), strict=True
-        )
+        before_all = (-math.inf, -math.inf, "")  # so that every window has a span before it
+        firsts, lasts, activities = zip(before_all, *sorted(self.spans), strict=True)
         numbers = np.array([number_of.get(name, UNLABELLED) for name in activities], np.int32)
         span = np.searchsorted(firsts, first, "right") - 1
         return np.where(last <= np.array(lasts)[span], numbers[span], np.int32(UNLABELLED))
@@ -249,7 +248,7 @@ def _constants_in(table: Table) -> dict[str, str]:
 
 
 def _with_constant_people(labelled: list[Labelled], constants: pd.DataFrame) -> list[Labelled]:
-    """A column that several files share a value of stands in, unless it restates their labels."""
+    """Takes a column for people if files share its values and it does not restate the label."""
     for column, values in constants.items():
         pairs = {
             (v, name) for v, one in zip(values, labelled, strict=True) for *_, name in one.spans
@@ -268,7 +267,10 @@ def _timing(recording: Recording) -> tuple[tuple[int, str], ...]:
 
 
 def _timings(recordings: list[Recording]) -> list[Hashable]:
-    """None where a match would be no sign of a second device: for a lone label, or a copy."""
+    """Each recording's person and label times, which are equal for devices worn together.
+
+    It is None for a recording with one label, or a copy of another: those match anyway.
+    """
     timings: list[Hashable] = []
     seen = set()
     for recording in recordings:
@@ -291,7 +293,7 @@ def _is_device(column: str) -> bool:
 def _occasion(
     bundle: Bundle, recording: Recording, devices: set[str], split_column: str
 ) -> str | None:
-    """`devices` are the words by which paths name devices."""
+    """`Labelled.occasion`: the path and keys, less the columns and words that name devices."""
     if devices:
         return " ".join(word for word in _WORD.findall(str(bundle.path)) if word not in devices)
     sessions = {
@@ -365,6 +367,7 @@ def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) ->
     spans: dict[int, list[Span]] = defaultdict(list)
     for chunk in table.chunks():
         for line, row in chunk.apply(table.numbers).iterrows():
+            # The experiment, the person, the activity, and its first and last samples.
             if len(row) != 5 or row.isna().any() or row[2] not in range(1, len(names) + 1):
                 raise HarError(
                     f"{table.name}, line {line}: expected five numbers, the third from 1 to 12."

@@ -90,7 +90,7 @@ class Field:
         return bool(first and others) and all(other == first for other in others)
 
     def could_be_people(self, activities: "Field | None") -> bool:
-        """Whether it has words that come again: with another activity, if the paths name those."""
+        """Whether some name recurs: with different `activities`, if the paths name those."""
         beside = activities.names if activities else range(len(self.names))
         counts = Counter(name for name, _ in set(zip(self.names, beside, strict=True)))
         again = [name for name, count in counts.items() if count > 1]
@@ -259,9 +259,9 @@ def _apply(levels: list[list[str]], path: Levels) -> dict[str, str]:
             raise HarError(f"`--layout {_spelled(levels)}` does not fit {'/'.join(path)}.")
         longest = roles.index("activity") if "activity" in roles else len(roles) - 1
         for position, role in enumerate(roles):
-            first = position + spare if position > longest else position
-            last = position + spare if position >= longest else position
-            named[role] = name[parts[first].start() : parts[last].end()]
+            count = 1 + spare if position == longest else 1
+            own, parts = parts[:count], parts[count:]
+            named[role] = name[own[0].start() : own[-1].end()]
     named.pop(OTHER, None)
     return named
 
@@ -359,7 +359,7 @@ def _fields(paths: list[Levels]) -> list[Field]:
 def _in_doubt(
     root: Path, outer: Levels, example: Levels, readings: list[list[list[str]]]
 ) -> HarError:
-    """The likeliest comes first."""
+    """The error that offers each reading as a `--layout`, the likeliest first."""
     choices = {}
     example = (*outer, *example)
     person = _only_person(root, outer)

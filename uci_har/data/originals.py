@@ -100,7 +100,8 @@ DSADS_ACTIVITIES = {  # 07 and 08, in a lift, are left out
     "17": "other:rowing", "18": "other:jumping", "19": "other:basketball",
 }  # fmt: skip
 DSADS_LARGEST_JUMP = 2.5
-"""Between files that follow on, in mean steps. Within a walk, 99% of steps are under 2."""
+"""Two files follow on if the values change between them by at most this many times their mean
+change between samples. Within a walk, 99% of changes are under 2."""
 
 
 def _dsads(paths: Paths) -> Iterator[Trial]:
@@ -277,7 +278,7 @@ def _trials(
     gyroscope: Stream | None = None,
 ) -> list[Trial]:
     """One for each stretch that fills a window. A gyroscope on another clock is left out."""
-    if not _share_a_window(acceleration, acceleration):
+    if not _share_a_window(acceleration, acceleration):  # it fills none by itself
         return []
     streams = {TOTAL: acceleration}
     if gyroscope and _share_a_window(acceleration, gyroscope):

@@ -66,7 +66,7 @@ def hold_out(samples: Samples, parts: int, seed: int = 0) -> Split:
                 "for a score that holds only for these."
             )
     else:
-        fold_of, how = _deal(samples, overlaps, parts, 2, rng)
+        fold_of, how = _deal(samples, overlaps, parts, least=2, rng=rng)
         held = fold_of == 0
         if how == BY_RECORDING and _classes(samples.y[~held]) != _classes(samples.y):
             held = _whole_groups(overlaps.groups, samples.y, parts, rng)
@@ -80,9 +80,9 @@ def hold_out(samples: Samples, parts: int, seed: int = 0) -> Split:
 
 
 def hold_out_unseen(samples: Samples, seen: np.ndarray, parts: int, seed: int) -> Split:
-    """`hold_out` for a model that already knows the rows `seen`, or their people. These are kept.
+    """`hold_out` for a model that already knows the rows `seen`, which are never held out.
 
-    If the others are few, they are what was held out before, and stay so.
+    If the unseen rows are few, they are taken for its earlier test set, and all are held out.
     """
     if not seen.any():
         return hold_out(samples, parts, seed)
@@ -104,9 +104,9 @@ def _whole_groups(
 ) -> np.ndarray:
     """The rows of one group in `parts`, passing over any that is the last to have some class."""
     names, group_of = np.unique(groups, return_inverse=True)
-    has_class = np.zeros((len(names), y.max() + 2), bool)
+    has_class = np.zeros((len(names), y.max() + 2), bool)  # the last column is for label -1
     has_class[group_of[:, None], y.reshape(len(y), -1)] = True
-    has_class = has_class[:, :-1]  # the last column took the unlabelled steps
+    has_class = has_class[:, :-1]
     left = has_class.sum(axis=0)
     wanted = max(1, round(len(names) / parts))
     chosen: list[int] = []
@@ -135,7 +135,8 @@ def _deal(
     fold_of = np.zeros(len(samples), int)
     for label, recording in np.unique(np.column_stack([labels, recordings]), axis=0):
         rows = np.flatnonzero((labels == label) & (recordings == recording))
-        fold_of[rows[::-1]] = np.arange(len(rows)) * count // len(rows)  # the first fold is the end
+        # Equal parts in time. They are numbered from the end, so fold 0 is the latest.
+        fold_of[rows[::-1]] = np.arange(len(rows)) * count // len(rows)
     return fold_of, "by time, with a gap"
 
 

@@ -243,6 +243,7 @@ def _column(table: Table, candidates: Sequence[str], flag: str) -> int:
 def _unified(cells: pd.Series) -> np.ndarray:
     """Whole numbers as numbers, so that they sort as such; else one spelling for each name."""
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
-    if (numbers.abs() < 2**53).all() and (numbers % 1 == 0).all():
+    are_exact = (numbers.abs() < 2**53).all()  # beyond that, floats skip whole numbers
+    if are_exact and (numbers % 1 == 0).all():
         return numbers.to_numpy(np.int64)
     return np.array(one_spelling(cells.tolist()))

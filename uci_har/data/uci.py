@@ -120,7 +120,8 @@ def _parsed(source: Path, view: str, read: Callable[[Files, str], np.ndarray]) -
 
 def _read_labels(files: Files, split: str) -> np.ndarray:
     """The files count classes from 1, and MXNet from 0."""
-    return read_numbers(files[f"y_{split}.txt"], 1, range(1, 7)).ravel().astype("i4") - 1
+    allowed = range(1, len(ACTIVITIES) + 1)
+    return read_numbers(files[f"y_{split}.txt"], 1, allowed).ravel().astype("i4") - 1
 
 
 def _read_rows(files: Files, split: str, name: str, columns: int) -> np.ndarray:
