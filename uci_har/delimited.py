@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -87,6 +87,14 @@ class Table:
         decimal = _decimal(name, separator, data)
         width = len(header) or width
         return cls(name, opener, header, width, separator, decimal, title, units, skipped, data)
+
+    def column_names(self, given: Sequence[str]) -> tuple[str, ...]:
+        """Those `given` with `--columns`, or else the header."""
+        if given and len(given) != self.width:
+            raise HarError(
+                f"{self.name} has {self.width} columns, but `--columns` names {len(given)}."
+            )
+        return tuple(given or self.header)
 
     def chunks(
         self, text: Collection[int] = (), categories: Collection[int] = (), tolerance: float = 0

@@ -18,7 +18,7 @@ from uci_har.data.corpus import Trial, is_corpus_file, read_corpus_file
 from uci_har.data.dataset import UNLABELLED, one_spelling
 from uci_har.data.layouts import are_splits, folders_overrule, is_test_split, read_names, roles_in
 from uci_har.data.originals import read_originals
-from uci_har.data.protocol import listed
+from uci_har.data.protocol import TAKEN_FOR_PEOPLE, listed
 from uci_har.data.spec import Schema
 from uci_har.data.windows import Windows
 from uci_har.delimited import Table
@@ -43,7 +43,6 @@ _DEVICE = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _NO_LABEL = {"none", "unknown", "unlabelled", "unlabeled", "nan", "na", "n/a", "null", "-"}
-_TAKEN_FOR_PEOPLE = "Taking the column %r for people. `--subject` names another, or `none`."
 
 Span = tuple[int, float, str]
 """The first sample, the last sample, and the activity."""
@@ -223,7 +222,7 @@ def _with_people(recordings: list[Recording], split_column: str) -> list[Recordi
             f"the column {column!r} of {recordings[0].name} could name people, or devices that "
             f"were worn together. Give `--subject {column}`, or rename it `device`."
         )
-    log.warning(_TAKEN_FOR_PEOPLE, column)
+    log.warning(TAKEN_FOR_PEOPLE, column)
     return [replace(recording, person=recording.keys.get(column)) for recording in recordings]
 
 
@@ -254,7 +253,7 @@ def _with_constant_people(labelled: list[Labelled], constants: pd.DataFrame) -> 
             (v, name) for v, one in zip(values, labelled, strict=True) for *_, name in one.spans
         }
         if all(values) and values.nunique() < min(len(pairs), len(values)):
-            log.warning(_TAKEN_FOR_PEOPLE, column)
+            log.warning(TAKEN_FOR_PEOPLE, column)
             return [one._replace(person=v) for v, one in zip(values, labelled, strict=True)]
     return labelled
 

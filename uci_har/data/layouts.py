@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from uci_har.data.activities import usual_name
 from uci_har.data.protocol import listed
 from uci_har.errors import HarError
-from uci_har.sensors.files import ARCHIVES, Bundle
+from uci_har.sensors.files import ARCHIVES, TEXT_SUFFIXES, Bundle
 from uci_har.sensors.groups import SPLITS
 
 ROLES = ("person", "activity", "split", "device")
@@ -38,7 +38,6 @@ _PLACEMENT = re.compile(
 _CONTAINER = re.compile(r"data|recordings|export|^(raw|csv|files|logs)$")
 _PLACEHOLDERS = {"0", "-1"}
 """What a logger writes in a label column that nobody has set."""
-_SUFFIXES = (*ARCHIVES, ".csv", ".tsv", ".txt")
 
 Levels = tuple[str, ...]
 
@@ -110,7 +109,7 @@ def is_test_split(name: str) -> bool:
 def stem_of(path: PurePath) -> str:
     """A recording's name, without the suffixes of its format."""
     name = PurePath(path.name.removesuffix(".gz"))
-    return name.stem if name.suffix.lower() in _SUFFIXES else name.name
+    return name.stem if name.suffix.lower() in TEXT_SUFFIXES + ARCHIVES else name.name
 
 
 def roles_in(layout: str | None) -> set[str]:

@@ -19,6 +19,7 @@ GAP = 2
 """Windows left out on each side of a cut in time. Neighbours overlap by half."""
 CHANCE_EQUALS = 5
 """If chance alone gives each row this many equals, two people's equal rows are not copies."""
+TAKEN_FOR_PEOPLE = "Taking the column %r for people. `--subject` names another, or `none`."
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from uci_har.data.arrays import describe
 from uci_har.data.columns import reason_by_name, screen_columns
 from uci_har.data.dataset import Dataset, distinct, one_spelling
 from uci_har.data.layouts import are_splits, is_test_split
-from uci_har.data.protocol import listed
+from uci_har.data.protocol import TAKEN_FOR_PEOPLE, listed
 from uci_har.data.request import Request
 from uci_har.data.splits import with_test_set
 from uci_har.delimited import Table
@@ -130,9 +130,7 @@ def dataset_of(
                 f"{name}: more than one column could name people: {listed(people)}. Choose with "
                 "`--subject`, or `--drop` the others."
             )
-        log.warning(
-            "Taking the column %r for people. `--subject` names another, or `none`.", people[0]
-        )
+        log.warning(TAKEN_FOR_PEOPLE, people[0])
         subjects = _unified(table[people[0]].astype(str))
 
     columns = () if is_nameless and len(features) == table.shape[1] else features
@@ -160,12 +158,7 @@ def _named(name: str, table: pd.DataFrame, names: Sequence[str], flag: str) -> l
 
 def _read(table: Table, request: Request) -> pd.DataFrame:
     """Floats, but for the label, the person, and other columns of text."""
-    if names := tuple(request.hints.columns):
-        if len(names) != table.width:
-            raise HarError(
-                f"{table.name} has {table.width} columns, but `--columns` names {len(names)}."
-            )
-        table = replace(table, header=names)
+    table = replace(table, header=table.column_names(request.hints.columns))
     roles = _roles(table, request)
     header = distinct(table.header)
     wanted = {name.strip().casefold() for name in (*request.keep, *(request.features or ()))}

@@ -24,7 +24,7 @@ MAX_IN_MEMORY = 512 << 20
 """Of a workbook, a JSON file, or a zip inside another."""
 MAX_MEMBERS = 100_000
 ARCHIVES = (".zip", ".xlsx", ".xls", ".json")
-_TEXT = (".csv", ".tsv", ".txt")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _DEVICES = {".cwa": "Axivity", ".gt3x": "ActiGraph", ".bin": "GENEActiv"}
 _PROSE = ("readme", "license", "licence", "notes")
 _PHYPHOX_NOTES = ("meta/time", "meta/device")
@@ -165,7 +165,7 @@ def _with_export(file: Path) -> list[Path]:
 def _listed(path: PurePath, opener: Opener, depth: int) -> list[Member]:
     """A file that was found, not asked for. Its faults do not stop the others being read."""
     plain = PurePath(path.name.lower().removesuffix(".gz"))
-    if plain.suffix not in _TEXT + ARCHIVES or plain.stem in _PROSE:
+    if plain.suffix not in TEXT_SUFFIXES + ARCHIVES or plain.stem in _PROSE:
         return [Member(path, opener, _device_format(path) or "not a kind of file that is read")]
     try:
         return list(_expand(path, opener, depth))

@@ -155,11 +155,7 @@ def is_recording(table: Table, hints: Hints | None = None) -> bool:
 
 def layouts_of(table: Table, stem: str, hints: Hints) -> list[Layout]:
     """Work out a table's columns from its header and its file's name: a Layout for each clock."""
-    names = list(hints.columns or table.header)
-    if hints.columns and len(names) != table.width:
-        raise HarError(
-            f"{table.name} has {table.width} columns, but `--columns` names {len(names)}."
-        )
+    names = list(table.column_names(hints.columns))
     app = next(app for app in APPS if re.search(app.marker, f"{stem}: {','.join(names)}".lower()))
     header = [
         spaced(f"{name} ({unit.strip('()[]')})" if unit else name)
