@@ -181,16 +181,16 @@ def find_clock(layout: Layout, first: pd.DataFrame, hints: Hints) -> Clock | Non
         return advances, is_own, takes_the_unit, is_fine_and_dated, clock.distinct_stamps
 
     if chosen := max(clocks, key=merit, default=None):
-        moments = (clock.first_datetime() for clock in clocks if clock is not chosen)
-        chosen.began = next(filter(None, moments), None)
+        datetimes = (clock.first_datetime() for clock in clocks if clock is not chosen)
+        chosen.began = next(filter(None, datetimes), None)
     return chosen
 
 
 def _iso_seconds(cells: pd.Series) -> np.ndarray:
     if cells.dtype.kind != "M":
         cells = cells.astype(str)
-    moments = pd.to_datetime(cells, format=_ISO, utc=True, errors="coerce")
-    since_1970 = moments.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")
+    datetimes = pd.to_datetime(cells, format=_ISO, utc=True, errors="coerce")
+    since_1970 = datetimes.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")
     return since_1970 / np.timedelta64(1, "s")
 
 
