@@ -1,10 +1,12 @@
 """Tables that come inside something else: a workbook, a JSON export, a pandas DataFrame."""
 
+import inspect
 import io
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,8 +22,12 @@ def sheets(opener: Opener) -> dict[str, str]:
 
     with opener() as file:
         workbook = CalamineWorkbook.from_filelike(file)
+    read_sheet: Any = workbook.get_sheet_by_name
+    # python-calamine warns without this argument from 0.12 on, and lacks it before.
+    if "load_merged_cells" in inspect.signature(read_sheet).parameters:
+        read_sheet = partial(read_sheet, load_merged_cells=False)
     return {
-        name: _as_csv(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
+        name: _as_csv(read_sheet(name).to_python(skip_empty_area=False))
         for name in workbook.sheet_names
     }
 
