@@ -18,7 +18,7 @@ from uci_har.data.corpus import Trial, is_corpus_file, read_corpus_file
 from uci_har.data.dataset import UNLABELLED, one_spelling
 from uci_har.data.layouts import are_splits, folders_overrule, is_test_split, read_names, roles_in
 from uci_har.data.originals import read_originals
-from uci_har.data.protocol import listed
+from uci_har.data.protocol import TAKEN_FOR_PEOPLE, listed
 from uci_har.data.spec import Schema
 from uci_har.data.windows import Windows
 from uci_har.delimited import Table
@@ -43,7 +43,6 @@ _DEVICE = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _NO_LABEL = {"none", "unknown", "unlabelled", "unlabeled", "nan", "na", "n/a", "null", "-"}
-_TAKEN_FOR_PEOPLE = "Taking the column %r for people. `--subject` names another, or `none`."
 
 Span = tuple[int, float, str]
 """The first sample, the last sample, and the activity."""
@@ -74,9 +73,8 @@ class Labelled(NamedTuple):
             first = np.rint(windows.starts * RATE)
             last = first + np.rint(offsets[-1] * RATE)
         number_of = {name: number for number, name in enumerate(schema.classes)}
-        firsts, lasts, activities = zip(
-            (-math.inf, -math.inf, ""), *sorted(self.spans), strict=True
-        )
+        before_all = (-math.inf, -math.inf, "")  # so that every window has a span before it
+        firsts, lasts, activities = zip(before_all, *sorted(self.spans), strict=True)
         numbers = np.array([number_of.get(name, UNLABELLED) for name in activities], np.int32)
         span = np.searchsorted(firsts, first, "right") - 1
         return np.where(last <= np.array(lasts)[span], numbers[span], np.int32(UNLABELLED))
@@ -224,7 +222,7 @@ def _with_people(recordings: list[Recording], split_column: str) -> list[Recordi
             f"the column {column!r} of {recordings[0].name} could name people, or devices that "
             f"were worn together. Give `--subject {column}`, or rename it `device`."
         )
-    log.warning(_TAKEN_FOR_PEOPLE, column)
+    log.warning(TAKEN_FOR_PEOPLE, column)
     return [replace(recording, person=recording.keys.get(column)) for recording in recordings]
 
 
@@ -249,13 +247,13 @@ def _constants_in(table: Table) -> dict[str, str]:
 
 
 def _with_constant_people(labelled: list[Labelled], constants: pd.DataFrame) -> list[Labelled]:
-    """A column that several files share a value of stands in, unless it restates their labels."""
+    """Takes a column for people if files share its values and it does not restate the label."""
     for column, values in constants.items():
         pairs = {
             (v, name) for v, one in zip(values, labelled, strict=True) for *_, name in one.spans
         }
         if all(values) and values.nunique() < min(len(pairs), len(values)):
-            log.warning(_TAKEN_FOR_PEOPLE, column)
+            log.warning(TAKEN_FOR_PEOPLE, column)
             return [one._replace(person=v) for v, one in zip(values, labelled, strict=True)]
     return labelled
 
@@ -268,7 +266,10 @@ def _timing(recording: Recording) -> tuple[tuple[int, str], ...]:
 
 
 def _timings(recordings: list[Recording]) -> list[Hashable]:
-    """None where a match would be no sign of a second device: for a lone label, or a copy."""
+    """Each recording's person and label times, which are equal for devices worn together.
+
+    It is None for a recording with one label, or a copy of another: those match anyway.
+    """
     timings: list[Hashable] = []
     seen = set()
     for recording in recordings:
@@ -291,7 +292,7 @@ def _is_device(column: str) -> bool:
 def _occasion(
     bundle: Bundle, recording: Recording, devices: set[str], split_column: str
 ) -> str | None:
-    """`devices` are the words by which paths name devices."""
+    """`Labelled.occasion`: the path and keys, less the columns and words that name devices."""
     if devices:
         return " ".join(word for word in _WORD.findall(str(bundle.path)) if word not in devices)
     sessions = {
@@ -365,6 +366,7 @@ def _hapt(path: Path, found: list[Bundle], files: list[Member], hints: Hints) ->
     spans: dict[int, list[Span]] = defaultdict(list)
     for chunk in table.chunks():
         for line, row in chunk.apply(table.numbers).iterrows():
+            # The experiment, the person, the activity, and its first and last samples.
             if len(row) != 5 or row.isna().any() or row[2] not in range(1, len(names) + 1):
                 raise HarError(
                     f"{table.name}, line {line}: expected five numbers, the third from 1 to 12."

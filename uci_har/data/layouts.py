@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from uci_har.data.activities import usual_name
 from uci_har.data.protocol import listed
 from uci_har.errors import HarError
-from uci_har.sensors.files import ARCHIVES, Bundle
+from uci_har.sensors.files import ARCHIVES, TEXT_SUFFIXES, Bundle
 from uci_har.sensors.groups import SPLITS
 
 ROLES = ("person", "activity", "split", "device")
@@ -38,7 +38,6 @@ _PLACEMENT = re.compile(
 _CONTAINER = re.compile(r"data|recordings|export|^(raw|csv|files|logs)$")
 _PLACEHOLDERS = {"0", "-1"}
 """What a logger writes in a label column that nobody has set."""
-_SUFFIXES = (*ARCHIVES, ".csv", ".tsv", ".txt")
 
 Levels = tuple[str, ...]
 
@@ -90,7 +89,7 @@ class Field:
         return bool(first and others) and all(other == first for other in others)
 
     def could_be_people(self, activities: "Field | None") -> bool:
-        """Whether it has words that come again: with another activity, if the paths name those."""
+        """Whether some name recurs: with different `activities`, if the paths name those."""
         beside = activities.names if activities else range(len(self.names))
         counts = Counter(name for name, _ in set(zip(self.names, beside, strict=True)))
         again = [name for name, count in counts.items() if count > 1]
@@ -110,7 +109,7 @@ def is_test_split(name: str) -> bool:
 def stem_of(path: PurePath) -> str:
     """A recording's name, without the suffixes of its format."""
     name = PurePath(path.name.removesuffix(".gz"))
-    return name.stem if name.suffix.lower() in _SUFFIXES else name.name
+    return name.stem if name.suffix.lower() in TEXT_SUFFIXES + ARCHIVES else name.name
 
 
 def roles_in(layout: str | None) -> set[str]:
@@ -259,9 +258,9 @@ def _apply(levels: list[list[str]], path: Levels) -> dict[str, str]:
             raise HarError(f"`--layout {_spelled(levels)}` does not fit {'/'.join(path)}.")
         longest = roles.index("activity") if "activity" in roles else len(roles) - 1
         for position, role in enumerate(roles):
-            first = position + spare if position > longest else position
-            last = position + spare if position >= longest else position
-            named[role] = name[parts[first].start() : parts[last].end()]
+            count = 1 + spare if position == longest else 1
+            own, parts = parts[:count], parts[count:]
+            named[role] = name[own[0].start() : own[-1].end()]
     named.pop(OTHER, None)
     return named
 
@@ -359,7 +358,7 @@ def _fields(paths: list[Levels]) -> list[Field]:
 def _in_doubt(
     root: Path, outer: Levels, example: Levels, readings: list[list[list[str]]]
 ) -> HarError:
-    """The likeliest comes first."""
+    """The error that offers each reading as a `--layout`, the likeliest first."""
     choices = {}
     example = (*outer, *example)
     person = _only_person(root, outer)

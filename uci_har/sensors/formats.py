@@ -22,7 +22,7 @@ GRAVITY = "gravity"
 RAW = "uncalibrated accelerometer"
 GYROSCOPE = "gyroscope"
 _WAYS = [[TOTAL], [ACCELEROMETER, GRAVITY], [ACCELEROMETER], [LINEAR, GRAVITY], [RAW], [LINEAR]]
-"""To get acceleration, best first: sensors to add up."""
+"""The ways to get acceleration, best first. Each lists the sensors to add up."""
 
 
 @dataclass(frozen=True)
@@ -155,11 +155,7 @@ def is_recording(table: Table, hints: Hints | None = None) -> bool:
 
 def layouts_of(table: Table, stem: str, hints: Hints) -> list[Layout]:
     """Work out a table's columns from its header and its file's name: a Layout for each clock."""
-    names = list(hints.columns or table.header)
-    if hints.columns and len(names) != table.width:
-        raise HarError(
-            f"{table.name} has {table.width} columns, but `--columns` names {len(names)}."
-        )
+    names = list(table.column_names(hints.columns))
     app = next(app for app in APPS if re.search(app.marker, f"{stem}: {','.join(names)}".lower()))
     header = [
         spaced(f"{name} ({unit.strip('()[]')})" if unit else name)
@@ -232,9 +228,8 @@ def _triples(file: str, header: list[str], app: App, stem: str) -> dict[str, Tri
         plain, unit = _without_unit(name)
         if axis := _AXIS.search(plain):
             words = re.findall(r"[a-z]+", f"{plain[: axis.start()]} {plain[axis.end() :]}")
-            found[" ".join(word for word in words if word != "axis"), unit].setdefault(
-                axis[0], position
-            )
+            sensor = " ".join(word for word in words if word != "axis")
+            found[sensor, unit].setdefault(axis[0], position)
     sensors: dict[str, Triple] = {}
     for (sensor, unit), axes in sorted(found.items(), key=lambda item: -len(item[1])):
         role, usual_unit = _meaning(app, sensor, stem, unit)

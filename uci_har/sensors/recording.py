@@ -62,13 +62,13 @@ def join_streams(
     streams: dict[str, Stream],
     hints: Hints,
     pauses: Sequence[float] = (),
-    turning: Units | None = None,
+    gyro_unit: Units | None = None,
 ) -> Recording:
-    """Put sensors on one clock, rate, unit and sign. `turning` is the gyroscope's unit."""
+    """Put sensors on one clock, rate, unit and sign."""
     streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
     if not streams:
         raise _too_short(name, 0)
-    units = units_of(streams, hints, name, turning)
+    units = units_of(streams, hints, name, gyro_unit)
     if any(unit.has_gravity for role, unit in units.items() if role != GRAVITY):
         streams.pop(GRAVITY, None)
 
@@ -134,7 +134,8 @@ def _join(
     shared = reduce(shared_spans, spans)
     stretches = []
     for start, end in shared:
-        if (count := int((end - start) * RATE + 1e-6) + 1) < WINDOW:
+        count = int((end - start) * RATE + 1e-6) + 1  # rounding must not lose the last sample
+        if count < WINDOW:
             continue
         samples = np.zeros((count, 6), np.float32)
         for role, stream in streams.items():
