@@ -212,7 +212,7 @@ def load_for(
 ) -> Dataset:  # fmt: skip
     """Load data in the form that a recipe takes, or that a saved model was trained on."""
     recipe = _recipe_of(trainable).with_settings(**settings)
-    options |= recipe.cut
+    options |= recipe.window_and_rate
     if not isinstance(trainable, Model):
         per_step = recipe.architecture.get("head") == "step"
         return load_data(source, recipe.view, split_seed=split_seed, per_step=per_step, **options)

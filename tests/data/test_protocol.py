@@ -267,8 +267,8 @@ def test_the_people_of_a_published_study_are_not_a_users_own():
     own = from_arrays(rows.x, rows.y, rows.subjects - 15, columns=demo.schema.columns)
     provenance = train("linear", demo, epochs=1).provenance
     unseen = np.zeros(len(own.test), bool)
-    assert not provenance.has_met(own.test, own.study, unseen).any()
-    assert provenance.has_met(own.test, demo.study, unseen).all()
+    assert not provenance.knows_people(own.test, own.study, unseen).any()
+    assert provenance.knows_people(own.test, demo.study, unseen).all()
 
 
 def test_a_large_offset_costs_nothing_even_in_the_saved_model(tmp_path):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 
-STILL = 0.03
+MOVEMENT_FLOOR = 0.03
 """In g or rad/s. Smaller movements count alike: there, phones differ more than activities do."""
 NOISE = 0.013
 """In g. An accelerometer at rest has a standard deviation below this on every axis."""
@@ -48,7 +48,7 @@ def movement_sizes(x: np.ndarray, axes: slice) -> np.ndarray:
     change = (movement[..., JERK_LAG:] - movement[..., :-JERK_LAG]) / 2
     vertical = _power(upward(x)[:, None] @ movement)
     powers = np.column_stack([vertical, np.abs(_power(movement) - vertical), _power(change)])
-    return np.log(powers + STILL**2) / 2
+    return np.log(powers + MOVEMENT_FLOOR**2) / 2
 
 
 def both_sensors(x: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from uci_har.models.recipes import Recipe
 NEIGHBOURS, MOST_FOLDS = 5, 7
 MOST_HELD_OUT = 3000
 """Windows of each fold, from whose distances the threshold is taken."""
-FAMILIAR = 0.98
+THRESHOLD_QUANTILE = 0.98
 """The novelty threshold is this quantile of the distances of held-out people's windows."""
 LEAST_THRESHOLD = 1.0
 """One person's few recordings are so alike that their own spread would reject their next one."""
@@ -28,7 +28,7 @@ WITHOUT_GYROSCOPE = 0.4
 """The share of references that lack one, for a model that can do without."""
 GRAVITY_WEIGHT, TILT_WEIGHT = 3, 4
 """A distance of 1 is a factor of e in some movement, of 1.4 in gravity, or a tilt of 14°."""
-RESTING, FAMILIAR_TILT = 0.1, 35
+RESTING, TILT_THRESHOLD = 0.1, 35
 """In g, less than any gait; and in degrees, more than one posture varies."""
 HALF_TURNS = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)], np.float32)
 """The four ways to slide a phone into a pocket."""
@@ -60,7 +60,9 @@ class Novelty:
             found[True].extend(_distances(x, others))
             found[False].extend(_distances(spec.without_gyroscope(x), others))
         least = LEAST_THRESHOLD if people < 2 else 0.0
-        thresholds = {k: max(least, float(np.quantile(v, FAMILIAR))) for k, v in found.items()}
+        thresholds = {
+            k: max(least, float(np.quantile(v, THRESHOLD_QUANTILE))) for k, v in found.items()
+        }
         return cls(references, thresholds)
 
     def of(self, x: np.ndarray, has_gyroscope: bool | np.ndarray) -> np.ndarray:
@@ -71,9 +73,9 @@ class Novelty:
             return novelty
         nearest = (measures.upward(x) @ self.rests.T).max(axis=1) if len(self.rests) else -1.0
         tilt = np.degrees(np.arccos(np.clip(nearest, -1, 1)))
-        return np.maximum(novelty, _is_resting(x) * tilt / FAMILIAR_TILT)
+        return np.maximum(novelty, _is_resting(x) * tilt / TILT_THRESHOLD)
 
-    def knowing_only_rests_of(self, x: np.ndarray) -> Self:
+    def with_rest_orientations(self, x: np.ndarray) -> Self:
         """For a model of any orientation that lacks a posture. It would give that one another's
         name, unless a rest counts only with the device tilted as in the windows `x`."""
         ways_up = np.unique(measures.upward(x[_is_resting(x)]).round(1), axis=0)

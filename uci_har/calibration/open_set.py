@@ -100,8 +100,8 @@ class OpenSetCalibration:
         posture = sharpen(probabilities[:, is_posture], 1)
         is_named = (kind == number_of(STILL)) & (posture.max(1) >= threshold) & ~may_be_put_down
         numbers = np.where(is_named, np.choose(posture.argmax(1), postures), kind)
-        sureness = movement.max(1) * np.where(is_named, posture.max(1), 1)
-        return Answers(numbers, np.where(kind == number_of(UNKNOWN), 0, sureness))
+        confidence = movement.max(1) * np.where(is_named, posture.max(1), 1)
+        return Answers(numbers, np.where(kind == number_of(UNKNOWN), 0, confidence))
 
 
 def movements(probabilities: np.ndarray, is_posture: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from uci_har.calibration.measures import STILL, gravity, movement_sizes
+from uci_har.calibration.measures import MOVEMENT_FLOOR, gravity, movement_sizes
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.temperature import normalised
 from uci_har.data.dataset import Samples
@@ -19,8 +19,8 @@ from uci_har.sensors.channels import ACCELERATION_AXES
 
 Side = Literal["before", "after", "both"]
 """Which walking a tilt is measured from."""
-NEARBY, LEAST = 10, 5
-"""Up is the mean over this many walking windows on either side, if the recording has `LEAST`."""
+NEARBY, FEWEST_WALKING = 10, 5
+"""Up is the mean over this many walking windows on either side, if the recording has `FEWEST_WALKING`."""
 SURELY_WALKING = 0.6
 ANGLE_STEP = 3
 ANGLES = np.arange(0, 181, ANGLE_STEP)
@@ -29,7 +29,7 @@ ANGLE_OFFSET, ANGLE_SPREAD = 5, 0.2
 GAIT_SPREAD, GAIT_TAIL = 0.2, 4
 """Wearers count for less as their gaits differ by more than the spread. The weight falls as a
 power, not as a Gaussian, so that the nearest few still count for a gait that is unlike all."""
-MOVED = 0.02
+LIKELIHOOD_FLOOR = 0.02
 """Any tilt is possible: the phone may have been moved since the walk."""
 GAIT_WINDOWS = 500
 ONE_STEP = 25
@@ -50,18 +50,18 @@ class Postures:
         gaits, tables = [], []
         for wearer in np.unique(rows.subjects):
             own = rows[rows.subjects == wearer]
-            if (walking := own.y == walk).sum() < LEAST:
+            if (walking := own.y == walk).sum() < FEWEST_WALKING:
                 continue
             tilts, table = _tilts(own.x, walking), np.full((len(classes), len(ANGLES)), np.nan)
             for label in np.unique(own.y):
-                if np.median(own.x[own.y == label][..., ACCELERATION_AXES].std(1)) < STILL:
+                if np.median(own.x[own.y == label][..., ACCELERATION_AXES].std(1)) < MOVEMENT_FLOOR:
                     table[label] = _density(tilts[own.y == label])
             gaits.append(_typical_gait(own.x[walking]))
             tables.append(table)
         return cls(np.array(gaits), np.array(tables, np.float32)) if gaits else None
 
     def has_walk(self, probabilities: np.ndarray, classes: tuple[str, ...]) -> bool:
-        return bool(_surely_walking(probabilities, classes).sum() >= LEAST)
+        return bool(_surely_walking(probabilities, classes).sum() >= FEWEST_WALKING)
 
     def reweigh(
         self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...],
@@ -69,7 +69,7 @@ class Postures:
     ) -> np.ndarray:  # fmt: skip
         """Share the still classes' probability out anew, given the windows' tilts from `sides`."""
         walking = _surely_walking(probabilities, classes)
-        if walking.sum() < LEAST or not self._still.any():
+        if walking.sum() < FEWEST_WALKING or not self._still.any():
             return probabilities
         tables = self._tables_for(_typical_gait(x[walking]))
         shared = [self._shared_out(probabilities, _tilts(x, walking, s), tables) for s in sides]
@@ -81,7 +81,7 @@ class Postures:
         """`reweigh` for one window, by the walking so far; and whether there has been enough."""
         is_walking = _surely_walking(probabilities, classes)
         walked = memory.keep("walked", memory.recall("walked", 1) + is_walking)
-        has_walked = walked >= LEAST
+        has_walked = walked >= FEWEST_WALKING
         if not self._still.any():
             return probabilities, has_walked
         direction = _unit(gravity(x))
@@ -111,7 +111,7 @@ class Postures:
         nearness = np.maximum(1 - np.abs(tilts[:, None] - ANGLES) / ANGLE_STEP, 0)
         likelihoods = nearness @ tables.swapaxes(0, 1)  # each table, interpolated at each tilt
         before = probabilities[:, self._still].clip(1e-9)
-        after = before.sum(1, keepdims=True) * normalised(before * (likelihoods + MOVED))
+        after = before.sum(1, keepdims=True) * normalised(before * (likelihoods + LIKELIHOOD_FLOOR))
         into_place = np.eye(len(self._still))[self._still]
         return probabilities * ~self._still + after @ into_place
 
@@ -127,7 +127,7 @@ def _tilts(x: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarra
     if side != "both":  # where that side has too little walking, the other helps out
         own = before if side == "before" else after
         count = walked if side == "before" else walked[-1] - walked
-        up = np.where((count >= LEAST)[:, None], own, up)
+        up = np.where((count >= FEWEST_WALKING)[:, None], own, up)
     return _angles(directions, up)
 
 

@@ -39,7 +39,7 @@ def write_report(
     initial, band = InitialModel(model.recipe, model.schema, model.graph), []
     if (
         data
-        and model.provenance.is_just(data)
+        and model.provenance.was_trained_only_on(data)
         and is_published_run(model.recipe, initial.objective, data, model.was_validated)
     ):
         models = {model.recipe.name: Entry(initial, data)}

@@ -59,7 +59,7 @@ def load_data(
         window, rate,
     )  # fmt: skip
     data = _load(source or default_source(), request)
-    data.schema.check_cut(data.name, window, rate)
+    data.schema.check_window_and_rate(data.name, window, rate)
     return data
 
 

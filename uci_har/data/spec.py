@@ -103,7 +103,7 @@ class InputSpec:
         """Steps a second, where that is known."""
         return self.sample_rate if self.is_motion_signals else None
 
-    def check_cut(self, name: str, window: int | None, rate: float | None) -> None:
+    def check_window_and_rate(self, name: str, window: int | None, rate: float | None) -> None:
         """Refuse a window or a rate that the data called `name`, in these rows, does not have."""
         if not self.view and (window or rate):
             raise HarError(f"`window` and `rate` apply to recordings of motion, not to {name}.")

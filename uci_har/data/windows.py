@@ -47,7 +47,7 @@ def windows_of(recording: Recording, spec: InputSpec) -> Windows:
     return parts[0] if len(parts) == 1 else Windows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def require(name: str, recorded: tuple[str, ...], needed: tuple[str, ...]) -> None:
+def require_sensors(name: str, recorded: tuple[str, ...], needed: tuple[str, ...]) -> None:
     for sensor in ("gravity", "acceleration", "gyroscope"):
         if sensor in needed and sensor not in recorded:
             raise HarError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
-from uci_har.inference.recogniser import ACCELERATION, TURNING
+from uci_har.inference.recogniser import ACCELERATION_COLUMNS, GYROSCOPE_COLUMNS
 from uci_har.sensors.clock import LONGEST_WAIT, RESET, sample_rate, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import ACCELEROMETER, GYROSCOPE
@@ -33,7 +33,7 @@ MOST_RESTARTS = 10
 """Gaps in a row with no window between them, after which silence would hide a fault."""
 
 
-class Due(NamedTuple):
+class CompletedWindow(NamedTuple):
     """A window that has just been completed."""
 
     start: float  # seconds from the first sample of all
@@ -57,7 +57,7 @@ class Feed:
         self._restarts = 0
         self._with_gravity: Units | None = None
 
-    def push(self, stamp: float, row: np.ndarray) -> list[Due]:
+    def push(self, stamp: float, row: np.ndarray) -> list[CompletedWindow]:
         """`row` is the acceleration, and then the gyroscope's reading if there is one."""
         self._waiting.append((stamp, row))
         self._tick = self._tick or self._find_tick()
@@ -90,7 +90,7 @@ class Feed:
             raise HarError(f"{NAME}: the time does not advance. Give each sample's own.")
         return None
 
-    def _add(self, time: float, row: np.ndarray) -> Due | None:
+    def _add(self, time: float, row: np.ndarray) -> CompletedWindow | None:
         if self._origin is None:
             self._origin = time
         step = time - self._times[-1] if self._times else np.inf
@@ -118,7 +118,7 @@ class Feed:
                 f"{WINDOW / RATE} s between them."
             )
 
-    def _next_window(self) -> Due | None:
+    def _next_window(self) -> CompletedWindow | None:
         rate = self._grid.rate
         begin = self._start + max(0, self._first / rate - HISTORY)
         stale = bisect.bisect(self._times, begin - LONGEST_WAIT)
@@ -148,8 +148,10 @@ class Feed:
         for role, factor in factors_of(units, self._hints).items():
             seconds, values = streams[role].seconds, streams[role].values
             even = resample(seconds, values, begins, len(samples), sample_rate(seconds), self._grid)
-            samples[:, TURNING if role == GYROSCOPE else ACCELERATION] = factor * even
-        return Due(begins - (self._origin or 0), samples, sensors_of(units), follows_on)
+            samples[:, GYROSCOPE_COLUMNS if role == GYROSCOPE else ACCELERATION_COLUMNS] = (
+                factor * even
+            )
+        return CompletedWindow(begins - (self._origin or 0), samples, sensors_of(units), follows_on)
 
     def _units_of(self, streams: dict[str, Stream]) -> dict[str, Units]:
         """A tumble or a hard jog can hide gravity for a while. The unit then stays as it was."""

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uci_har.data.windows import require
+from uci_har.data.windows import require_sensors
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.answers import needed_sensors
-from uci_har.inference.feed import NAME, Due, Feed
+from uci_har.inference.feed import NAME, CompletedWindow, Feed
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
 from uci_har.inference.recogniser import Recogniser
@@ -64,9 +64,9 @@ class Live:
         samples = zip(times.tolist(), np.hstack(sensors), strict=True)
         return [self._label(due) for time, row in samples for due in self._feed.push(time, row)]
 
-    def _label(self, due: Due) -> Segment:
+    def _label(self, due: CompletedWindow) -> Segment:
         model = self._recogniser.model
-        require(NAME, due.sensors, needed_sensors(model))
+        require_sensors(NAME, due.sensors, needed_sensors(model))
         state = self._state if due.follows_on else self._recogniser.first_state()
         answer = self._run(samples=due.samples, state=state)
         self._state = answer["next_state"]

@@ -31,7 +31,7 @@ class Provenance:
     checksums: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32), repr=False)
     marks: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
 
-    def remembering(self, data: Dataset) -> Self:
+    def with_training_rows(self, data: Dataset) -> Self:
         """With what it takes to recognise the training rows of `data` and their people too."""
         rows, fingerprint = data.train, data.fingerprint()
         salted = replace(self, salt=self.salt or fingerprint)
@@ -56,7 +56,7 @@ class Provenance:
         in_part = np.isin(rows.content_marks(), self.marks).any(axis=1)
         return in_part | np.isin(rows.checksums(), self.checksums)
 
-    def has_met(self, rows: Samples, study: str, seen: np.ndarray) -> np.ndarray:
+    def knows_people(self, rows: Samples, study: str, seen: np.ndarray) -> np.ndarray:
         """Which rows are of a training person, by their name or by their rows that were `seen`."""
         if rows.subjects is None:
             return np.zeros(len(rows), bool)
@@ -69,6 +69,6 @@ class Provenance:
         text = ascii((self.salt, study, str(name).casefold()))
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
-    def is_just(self, data: Dataset) -> bool:
+    def was_trained_only_on(self, data: Dataset) -> bool:
         """Whether the model was trained on this data, and on nothing before."""
         return not self.continued and self.fingerprint == data.fingerprint()

@@ -28,7 +28,7 @@ from uci_har.sensors.units import MOST_LASTING
 
 COLUMNS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 """Of `samples`, in g and rad/s. A device with no gyroscope gives zeros for it."""
-ACCELERATION, TURNING = slice(0, 3), slice(3, 6)
+ACCELERATION_COLUMNS, GYROSCOPE_COLUMNS = slice(0, 3), slice(3, 6)
 LARGEST_SAMPLE = 1000
 """Far beyond any sensor's range, in either unit. A window with a larger value is `unknown`."""
 FILTER_BLOCKS = 2
@@ -80,7 +80,7 @@ def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Networ
     spec, unknown = model.schema, len(model.possible_answers) - 1
     is_number = np.abs(samples) < LARGEST_SAMPLE  # which NaN is not
     samples = np.where(is_number, samples, 0)
-    acceleration, turning = samples[:, ACCELERATION], samples[:, TURNING]
+    acceleration, turning = samples[:, ACCELERATION_COLUMNS], samples[:, GYROSCOPE_COLUMNS]
     is_not_in_g = np.linalg.norm(acceleration.mean(axis=0), axis=0) > MOST_LASTING
     is_broken = (~is_number).any() | is_not_in_g
     samples = _low_passed(np.hstack([turning, acceleration]), spec)  # as a recording holds them

@@ -58,7 +58,7 @@ class Scores:
         actual, predicted, labelled = rows.y, probabilities.argmax(-1), rows.y >= 0
         classes = probabilities.shape[-1]
         confusion = confusion_matrix(actual, predicted, classes)
-        hits, support, calls = counts = class_counts(confusion)
+        hits, support, predicted_counts = counts = class_counts(confusion)
         people = {}
         for person in () if rows.subjects is None else np.unique(rows.subjects):
             if labelled[own := rows.subjects == person].any():
@@ -69,7 +69,7 @@ class Scores:
         return cls(
             accuracy=accuracy(actual, predicted),
             confusion=confusion.tolist(),
-            precision=(hits / calls.clip(1)).tolist(),
+            precision=(hits / predicted_counts.clip(1)).tolist(),
             recall=(hits / support.clip(1)).tolist(),
             f1=f1_of_counts(counts).tolist(),
             macro_f1=macro_f1_of_counts(counts),
@@ -118,7 +118,7 @@ def held_out(model: Model, data: Dataset) -> HeldOut:
     rows, provenance = data.test, model.provenance
     if not len(rows):
         raise HarError(f"{data.name} has no test rows of a class that the model knows.")
-    if provenance.is_just(data):
+    if provenance.was_trained_only_on(data):
         return HeldOut(rows, rows[:0])
     seen = provenance.has_seen(rows)
     fresh = ~Overlaps(rows).touching(seen) if seen.any() else ~seen
@@ -129,7 +129,7 @@ def held_out(model: Model, data: Dataset) -> HeldOut:
     elif data.split == UNSPLIT:
         log.info("Scoring every row: the model has seen none, unless in another form or precision.")
 
-    met = fresh & provenance.has_met(rows, data.study, seen)
+    met = fresh & provenance.knows_people(rows, data.study, seen)
     if rows.subjects is None or not met.any():
         return HeldOut(rows[fresh], rows[:0])
     log.warning(

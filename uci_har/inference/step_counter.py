@@ -31,7 +31,7 @@ USUAL_RATE, USUAL_SIZE, RATE_GROWTH = 1.6, 0.25, 0.25
 """The usual steps a second at this movement in g. They grow as this power of the movement."""
 RATE_SPREAD = 0.4
 """The standard deviation of the rate's logarithm about the usual: wide, so it only breaks ties."""
-SHARPNESS = 10
+INVERSE_TEMPERATURE = 10
 """The softmax is sharp enough to pick one peak, and soft enough to land between two candidates."""
 
 STRIDE_FRAMES = 13
@@ -97,8 +97,8 @@ class StepCounter:
         log_power = log_power + HARMONIC_WEIGHT * np.log(harmonic)
 
         usual = USUAL_RATE * (np.sqrt(mean_energy + TINY_POWER) / USUAL_SIZE) ** RATE_GROWTH
-        oddness = np.square(np.log(rates / usual) / RATE_SPREAD)
-        scores = SHARPNESS * (log_power - oddness) / 2
+        prior_penalty = np.square(np.log(rates / usual) / RATE_SPREAD)
+        scores = INVERSE_TEMPERATURE * (log_power - prior_penalty) / 2
         weights = normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
         return (weights * rates).sum(axis=1, keepdims=True)
 

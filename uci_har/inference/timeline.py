@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.data.windows import Windows, require, windows_of
+from uci_har.data.windows import Windows, require_sensors, windows_of
 from uci_har.engines.engine import Engine
 from uci_har.inference.answers import Classified, classify_windows, needed_sensors
 from uci_har.inference.model import Model
@@ -104,7 +104,7 @@ class Timeline:
 def timeline_of(
     recording: Recording, model: Model, smoothed: bool, engine: str | Engine
 ) -> Timeline:
-    require(recording.name, recording.sensors, needed_sensors(model))
+    require_sensors(recording.name, recording.sensors, needed_sensors(model))
     windows = windows_of(recording, model.schema)
     starts, stretches = windows.starts, windows.stretches
     ends = starts + model.schema.duration

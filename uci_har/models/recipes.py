@@ -84,7 +84,7 @@ class Recipe:
         return self.architecture | own | asdict(self.augmentation)
 
     @property
-    def cut(self) -> dict[str, Any]:
+    def window_and_rate(self) -> dict[str, Any]:
         """The `window` and `rate` to ask of data. The usual pair asks nothing of it."""
         if (self.window, self.rate) == (WINDOW, RATE):
             return {"window": None, "rate": None}
@@ -123,8 +123,8 @@ class Recipe:
     def resolved(self, data: Dataset, settings: Mapping[str, Any]) -> Self:
         """The recipe of a new model: with the user's settings, and all that the data decides."""
         recipe, spec = self._suited_to(data).with_settings(**settings), data.schema
-        given = {name: recipe.settings[name] for name in recipe.cut if name in settings}
-        spec.check_cut(data.name, **recipe.cut | given)
+        given = {name: recipe.settings[name] for name in recipe.window_and_rate if name in settings}
+        spec.check_window_and_rate(data.name, **recipe.window_and_rate | given)
         recipe = replace(recipe, window=spec.window, rate=float(spec.sample_rate))
         if spec.view and spec.view != recipe.view:
             recipe._check_view(spec)

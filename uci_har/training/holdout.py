@@ -32,7 +32,7 @@ def with_calibration(
     schema, recipe, rng = model.schema, model.recipe, np.random.default_rng(model.provenance.seed)
     calibration = Calibration.fit(samples, schema, recipe, rng)
     if lost_a_posture and recipe.any_orientation and calibration.novelty:
-        novelty = calibration.novelty.knowing_only_rests_of(samples.x)
+        novelty = calibration.novelty.with_rest_orientations(samples.x)
         calibration = replace(calibration, novelty=novelty)
     if holdout is None:
         log.warning("No new rows could be set aside, so the probabilities are not calibrated.")

@@ -121,7 +121,7 @@ def train_model(
         if holdout_rows is not rows:
             holdout_fit = submit(partial(fit_on, FitRows(holdout_rows.training)))
         # Hashing the data takes as long as a small fit, so it is done meanwhile.
-        memory = (parent or Provenance()).remembering(data)
+        memory = (parent or Provenance()).with_training_rows(data)
         model, holdout_model = main_fit.result(), holdout_fit.result()
     if calibrate:
         training, held = holdout_rows
@@ -145,7 +145,7 @@ def train_model(
 def known_rows(parent: Provenance, rows: Samples, study: str) -> np.ndarray:
     """The rows that a saved model has seen; and all of its people's, if there are new people."""
     seen = parent.has_seen(rows)
-    known = seen | parent.has_met(rows, study, seen)
+    known = seen | parent.knows_people(rows, study, seen)
     return seen if known.all() else known
 
 
