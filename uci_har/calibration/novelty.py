@@ -73,7 +73,7 @@ class Novelty:
             return novelty
         nearest = (measures.upward(x) @ self.rests.T).max(axis=1) if len(self.rests) else -1.0
         tilt = np.degrees(np.arccos(np.clip(nearest, -1, 1)))
-        return np.maximum(novelty, _is_resting(x) * tilt / TILT_THRESHOLD)
+        return np.maximum(novelty, np.where(_is_resting(x), tilt / TILT_THRESHOLD, 0))
 
     def with_rest_orientations(self, x: np.ndarray) -> Self:
         """For a model of any orientation that lacks a posture. It would give that one another's

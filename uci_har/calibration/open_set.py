@@ -22,8 +22,8 @@ STAY = 0.99
 """The chance that the next window has the same kind of movement: bouts of about two minutes."""
 OVERLAP = 0.5
 """Neighbours share half their samples, so each window counts as half a piece of evidence."""
-SHIFT = np.radians(6)
-"""A rest ends where the device tilts by this much within two windows."""
+SHIFT, SHIFT_LAG = np.radians(6), 2
+"""A rest ends where the device tilts by this much within so many windows."""
 LIKELIER_THAN_NOT = 0.5
 """Where walking shows which way is up, a posture is named from this probability."""
 LEVEL, SENSOR_NOISE = np.radians(10), 0.007
@@ -82,7 +82,7 @@ class OpenSetCalibration:
         threshold = np.where(
             has_walked, LIKELIER_THAN_NOT, by_gyroscope(self.thresholds, has_gyroscope)
         )
-        in_a_row = (memory.recall("motionless", 1) + 1) * (spread(x) < NOISE)
+        in_a_row = np.where(spread(x) < NOISE, memory.recall("motionless", 1) + 1, 0)
         has_lain_long = memory.keep("motionless", in_a_row) >= MOTIONLESS_WINDOWS
         may_be_put_down = _lies_flat(x, spread(x)) | has_lain_long
         return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
@@ -119,7 +119,7 @@ def bout_means(evidence: Evidence, is_posture: np.ndarray) -> np.ndarray:
     kinds = smooth(movement, evidence.stretches, STAY).argmax(1)
     up = upward(evidence.x)
     has_shifted = np.zeros(len(up), bool)
-    has_shifted[2:] = _has_shifted(up[:-2], up[2:])
+    has_shifted[SHIFT_LAG:] = _has_shifted(up[:-SHIFT_LAG], up[SHIFT_LAG:])
     begins = (np.diff(kinds, prepend=-1) != 0) | (np.diff(evidence.stretches, prepend=-1) != 0)
     starts = np.flatnonzero(begins | (has_shifted & (kinds == movement.shape[1] - 1)))
     lengths = np.diff(starts, append=len(kinds))
@@ -134,11 +134,11 @@ def _bout_mean_so_far(evidence: Evidence, is_posture: np.ndarray, memory: Memory
     goes_on = kind == memory.delayed("kind", kind, 1)
 
     up = upward(evidence.x)
-    earlier = memory.delayed("way up", up, 2)
+    earlier = memory.delayed("way up", up, SHIFT_LAG)
     is_resting, is_known = kind == movement.shape[1] - 1, np.abs(earlier).sum(1) > 0
     has_shifted = is_resting & is_known & _has_shifted(earlier, up)
 
-    so_far = memory.recall("bout length", 1) * (goes_on & ~has_shifted)
+    so_far = np.where(goes_on & ~has_shifted, memory.recall("bout length", 1), 0)
     length = memory.keep("bout length", so_far + 1)
     return memory.moved_towards("bout mean", evidence.probabilities, 1 / length)
 

@@ -20,7 +20,7 @@ from uci_har.sensors.channels import ACCELERATION_AXES
 Side = Literal["before", "after", "both"]
 """Which walking a tilt is measured from."""
 NEARBY, FEWEST_WALKING = 10, 5
-"""Up is the mean over this many walking windows on either side, if the recording has `FEWEST_WALKING`."""
+"""Up is the mean over this many walking windows on either side, if there are enough in all."""
 SURELY_WALKING = 0.6
 ANGLE_STEP = 3
 ANGLES = np.arange(0, 181, ANGLE_STEP)
@@ -85,8 +85,10 @@ class Postures:
         if not self._still.any():
             return probabilities, has_walked
         direction = _unit(gravity(x))
-        up = memory.moved_towards("up", direction, is_walking / walked.clip(1, NEARBY))
-        gait = memory.moved_towards("gait", _gaits(x), is_walking / walked.clip(1, GAIT_WINDOWS))
+        share = np.where(is_walking, 1 / walked.clip(1, NEARBY), 0)
+        up = memory.moved_towards("up", direction, share)
+        share = np.where(is_walking, 1 / walked.clip(1, GAIT_WINDOWS), 0)
+        gait = memory.moved_towards("gait", _gaits(x), share)
         shared = self._shared_out(probabilities, _angles(direction, up), self._tables_for(gait[0]))
         return np.where(has_walked, shared, probabilities), has_walked
 
@@ -113,12 +115,13 @@ class Postures:
         before = probabilities[:, self._still].clip(1e-9)
         after = before.sum(1, keepdims=True) * normalised(before * (likelihoods + LIKELIHOOD_FLOOR))
         into_place = np.eye(len(self._still))[self._still]
-        return probabilities * ~self._still + after @ into_place
+        return np.where(self._still, after @ into_place, probabilities)
 
 
 def _tilts(x: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarray:
     """Each window's angle, in degrees, from the walking windows nearest to it in time."""
     directions = _unit(gravity(x))
+    # Running sums, so that the sum over any run of walking windows is one difference.
     totals = np.cumsum(np.vstack([np.zeros(3), directions[walking]]), axis=0)
     walked = np.cumsum(walking)  # how many walking windows there have been so far
     before = totals[walked] - totals[np.maximum(walked - NEARBY, 0)]

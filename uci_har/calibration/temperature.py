@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uci_har.metrics import log_loss
+from uci_har.metrics import LEAST_PROBABILITY, log_loss
 
 CANDIDATES = np.geomspace(0.1, 2.5, 57)
 """Inverse temperatures, 6% apart. Rows that are all answered rightly would ask for any larger."""
@@ -17,7 +17,9 @@ def fit_inverse_temperature(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 def sharpen(probabilities: np.ndarray, inverse_temperature: float | np.ndarray) -> np.ndarray:
     """What multiplying the logits by `inverse_temperature` would give."""
-    return normalised(probabilities.astype(np.float64).clip(1e-12) ** inverse_temperature)
+    return normalised(
+        probabilities.astype(np.float64).clip(LEAST_PROBABILITY) ** inverse_temperature
+    )
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:

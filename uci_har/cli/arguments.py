@@ -9,7 +9,9 @@ from typing import Any, NoReturn
 from uci_har import __version__
 from uci_har.cli.terminal import printable
 
-MODELS = "mlp, linear, towers, rnn, gru, lstm, attention or motionnet"
+MODELS = (
+    "mlp, linear, towers, rnn, gru, lstm, attention, motionnet, motionnet-small or motionnet-large"
+)
 OWN_MODELS = "your own Gluon block or scikit-learn classifier, as FILE.py:NAME or MODULE:NAME"
 MAX_SEEDS = 100_000
 MAX_FOLDS = 1000

@@ -11,6 +11,9 @@ from uci_har.cli.terminal import PrintableFormatter, escape_what_cannot_be_encod
 from uci_har.errors import HarError
 from uci_har.tuning import tune_process
 
+INTERRUPTED, BROKEN_PIPE = 130, 141
+"""Exit statuses: 128 plus the signal, as shells report them."""
+
 
 def run_process() -> None:
     """What `uci-har` runs. Unlike `main`, it has the process to itself."""
@@ -32,10 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         _discard_output()
-        return 141
+        return BROKEN_PIPE
     except (HarError, OSError, MemoryError) as error:
         cause = "out of memory. Try a smaller batch size or less data."
         message = cause if isinstance(error, MemoryError) else str(error)

@@ -21,6 +21,7 @@ SlowPart = Callable[[np.ndarray, str], np.ndarray]
 def filtered_signals(samples: np.ndarray, spec: InputSpec, slow_part: SlowPart) -> np.ndarray:
     """(samples, 6) as the six or nine signals of `spec`, using no sensors but its own."""
     before, after = np.vstack([samples[:1], samples[:-1]]), np.vstack([samples[1:], samples[-1:]])
+    # Clipping a sample to its two neighbours gives the median of the three.
     median = np.clip(samples, np.minimum(before, after), np.maximum(before, after))
     gyro, total = median[:, GYROSCOPE_AXES], median[:, ACCELERATION_AXES]
     if "gyroscope" in spec.sensors:
@@ -81,7 +82,7 @@ def gravity_filter(rate: float, block: int) -> GravityFilter:
         output_from_state=c @ powers[:-1],
         output_from_input=np.where(lags >= 0, impulse_response[lags], 0),
         state_from_state=powers[-1],
-        state_from_input=(powers[-2::-1] @ b).T,
+        state_from_input=(powers[-2::-1] @ b).T,  # an earlier sample has more steps to go
     )
 
 

@@ -16,6 +16,8 @@ ENGINES = ("auto", "mxnet", "xla")
 MXNET_CAPABILITIES = range(5, 9)
 """MXNet's CUDA wheels hold machine code for these major versions, and no PTX for later ones."""
 PCI_DEVICES = Path("/sys/bus/pci/devices")
+NVIDIA = "0x10de"
+"""Its number as a vendor of PCI devices."""
 _OR_CPU = "To run on the processor instead, use `--ctx cpu`."
 
 log = logging.getLogger(__name__)
@@ -147,4 +149,4 @@ def _ask_driver() -> list[int] | None:
 
 
 def _card_is_fitted() -> bool:
-    return any(vendor.read_text().strip() == "0x10de" for vendor in PCI_DEVICES.glob("*/vendor"))
+    return any(file.read_text().strip() == NVIDIA for file in PCI_DEVICES.glob("*/vendor"))

@@ -76,10 +76,10 @@ class Engine(Protocol):
 def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     """The outputs for any number of rows, in batches of a few sizes so that programs are reused."""
     values = BATCH_VALUES if engine.device == "cpu" else GPU_BATCH_VALUES
-    power_of_two = 1 << (values // math.prod(x.shape[1:])).bit_length()
-    size = min(power_of_two, LARGEST_BATCH if len(x) > SMALL_BATCH else SMALL_BATCH)
+    fitting = _power_of_two_above(values // math.prod(x.shape[1:]))
+    size = min(fitting, LARGEST_BATCH if len(x) > SMALL_BATCH else SMALL_BATCH)
     if engine.name == "mxnet":  # another size costs it no compiling
-        size = min(size, 1 << len(x).bit_length())
+        size = min(size, _power_of_two_above(len(x)))
 
     def one_batch(start: int) -> Arrays:
         rows = x[start : start + size]
@@ -91,3 +91,7 @@ def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     with ThreadPoolExecutor(engine.threads) as pool:
         batches += pool.map(one_batch, rest) if len(rest) > 2 else map(one_batch, rest)
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _power_of_two_above(number: int) -> int:
+    return 1 << number.bit_length()

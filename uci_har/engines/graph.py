@@ -156,7 +156,7 @@ class Graph:
                 "nodes": nodes,
                 "arg_nodes": [index[name] for name, n in self.nodes.items() if n.op == "null"],
                 "heads": entries(list(self.outputs.values())),
-                "attrs": {"mxnet_version": ["int", 10901]},
+                "attrs": {"mxnet_version": ["int", 10901]},  # 1.9.1
             }
         )
 

@@ -14,6 +14,8 @@ from uci_har.engines.xla.operators import LackingOperator, call, node_shapes
 from uci_har.errors import HarError
 
 OPSET, IR_VERSION = 17, 8
+TO_THE_END = 1 << 62
+"""ONNX clips the end of a slice to its axis."""
 BATCH = -1
 """In a shape: any number of rows."""
 Value = str | np.ndarray
@@ -66,7 +68,8 @@ class _Writer:
         self._constant_names: dict[object, str] = {}
 
     def convert(self, name: str, node: Node, inputs: list[Value]) -> Sequence[Value]:
-        if not any(isinstance(value, str) for value in inputs):
+        is_constant = not any(isinstance(value, str) for value in inputs)
+        if is_constant and node.op != "broadcast_to":  # whose result would only take more room
             with jax.default_device(cores.devices(0)[0]):  # constants are worked out now
                 return [np.asarray(result) for result in call(node, inputs)]  # type: ignore[arg-type]
         used = [index for source, index in self.shapes if source == name]
@@ -209,7 +212,7 @@ def _swap(add: _Writer, x: Value, dim1: int = 0, dim2: int = 0) -> str:
 
 
 def _slice(add: _Writer, x: Value, axis: int, begin: int, end: int | None) -> str:
-    return add("Slice", x, [begin], [1 << 62 if end is None else end], [axis])
+    return add("Slice", x, [begin], [TO_THE_END if end is None else end], [axis])
 
 
 def _split(add: _Writer, x: Value, num_outputs: int, axis: int = 1, **_: Any) -> list[str]:

@@ -7,26 +7,27 @@ from typing import Any
 from uci_har.engines.graph import Shape
 
 Axes = int | Sequence[int] | None
+KEEP, INFER, KEEP_REST, JOIN, SPLIT = 0, -1, -2, -3, -4
+"""The codes that Reshape takes in place of a size."""
 GATES = {"rnn_tanh": 1, "rnn_relu": 1, "gru": 3, "lstm": 4}
 
 
 def reshaped(shape: Shape, codes: Sequence[int]) -> Shape:
-    """Reshape's codes: 0 keeps a size, -1 infers it, -2 keeps the rest, -3 joins two, -4 splits."""
+    """The shape that MXNet's Reshape gives. `INFER` is left in it, for NumPy to work out."""
     source, pending, result = list(shape), list(codes), []
     while pending:
         code = pending.pop(0)
-        taken = {-2: len(source), -3: 2}.get(code, 1)
+        taken = {KEEP_REST: len(source), JOIN: 2}.get(code, 1)
         sizes, source = source[:taken], source[taken:]
-        if code in (0, -2):
+        if code in (KEEP, KEEP_REST):
             result += sizes
-        elif code == -3:
+        elif code == JOIN:
             result.append(math.prod(sizes))
-        elif code == -4:
+        elif code == SPLIT:
             first, second, *pending = pending
-            result += [
-                sizes[0] // other if n == -1 else n
-                for n, other in [(first, second), (second, first)]
-            ]
+            if first == INFER:
+                first = sizes[0] // second
+            result += [first, sizes[0] // first]
         else:
             result.append(code)
     return tuple(result)
@@ -51,6 +52,6 @@ def unpack_rnn(
         start, end = end, end + math.prod(shape)
         return packed[start:end].reshape(shape)
 
-    widths = [width] * directions + [units * directions] * directions * (layers - 1)
-    weights = [[take(rows, inputs), take(rows, units)] for inputs in widths]
+    widths = [width if layer == 0 else units * directions for layer in range(layers)]
+    weights = [[take(rows, n), take(rows, units)] for n in widths for _ in range(directions)]
     return [[*pair, take(rows), take(rows)] for pair in weights]

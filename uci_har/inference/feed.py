@@ -26,9 +26,11 @@ HISTORY = 12.8
 HIDDEN_GRAVITY = 0.3
 """In g. The mean of acceleration that lacks gravity stays below this."""
 FEWEST_STAMPS = 32
-"""From which a unit is told. At the least rate, they are in before the first window is."""
+"""The fewest from which their unit is inferred. At any rate, they come within the first window."""
+UNIT_SECONDS, RETRY_EVERY = 2, 4
+"""The unit is trusted once the stamps span so long, and sought again after so many more."""
 MOST_STAMPS = 1024
-"""After which a doubt about the unit is final, even if stamps come in bursts."""
+"""If the unit is still unclear after this many stamps, that is an error."""
 MOST_RESTARTS = 10
 """Gaps in a row with no window between them, after which silence would hide a fault."""
 
@@ -68,12 +70,12 @@ class Feed:
         return [window for window in windows if window]
 
     def _find_tick(self) -> float | None:
-        """None until two seconds of samples show the unit."""
+        """None until enough samples show the unit."""
         count = len(self._waiting)
-        if count < FEWEST_STAMPS or count % 4:
+        if count < FEWEST_STAMPS or count % RETRY_EVERY:
             return None
         stamps = np.array([stamp for stamp, _ in self._waiting])
-        motion = np.array([np.split(row, len(row) // 3)[0] for _, row in self._waiting])
+        motion = np.array([row[ACCELERATION_COLUMNS] for _, row in self._waiting])
         try:
             tick = tick_length(f"{NAME}: the time", stamps, motion, self._hints.rate)
         except HarError:
@@ -83,9 +85,11 @@ class Feed:
                 return None
             self._waiting.clear()
             raise
-        if np.ptp(stamps) * tick >= 2:
+        if np.ptp(stamps) * tick >= UNIT_SECONDS:
             return tick
-        if count >= MOST_STAMPS and np.ptp(stamps) * tick < count / POSSIBLE_RATES[1] / 2:
+        _, fastest = POSSIBLE_RATES
+        is_stuck = np.ptp(stamps) * tick < count / (2 * fastest)
+        if count >= MOST_STAMPS and is_stuck:
             self._waiting.clear()
             raise HarError(f"{NAME}: the time does not advance. Give each sample's own.")
         return None

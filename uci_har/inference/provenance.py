@@ -11,7 +11,7 @@ from uci_har.data.dataset import Dataset, Samples
 from uci_har.sensors.marks import NO_MARK
 
 FEWEST_ROWS = 2
-"""Of a person's, that show them to be known under another name. One checksum can be chance."""
+"""A person with this many training rows is known, whatever their name. One match can be chance."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,11 +99,11 @@ def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Networ
     number = np.where(is_broken, unknown, number)
     return {
         "activity": number,
-        "probability": probability * ~is_broken,
+        "probability": np.where(is_broken, 0, probability),
         "unknown": number == unknown,
-        "steps": steps * ~is_broken,
-        "probabilities": probabilities * ~is_broken,
-        "next_state": memory.next_state() * ~is_broken,
+        "steps": np.where(is_broken, 0, steps),
+        "probabilities": np.where(is_broken, 0, probabilities),
+        "next_state": np.where(is_broken, 0, memory.next_state()),
     }
 
 
@@ -128,7 +128,7 @@ def _row(samples: np.ndarray, spec: InputSpec, memory: Memory) -> np.ndarray:
 def _slow_part(spec: InputSpec, memory: Memory, signal: np.ndarray, sensor: str) -> np.ndarray:
     """The gravity filter over a window. It keeps its state at the start of the next one."""
     at_rest = np.eye(3, 1) * signal.mean(axis=0)  # as if the first window's mean had always held
-    state = memory.recall(f"slow {sensor}", 3, 3) + memory.is_fresh * at_rest
+    state = np.where(memory.is_fresh, at_rest, memory.recall(f"slow {sensor}", 3, 3))
     edges = [*np.linspace(0, spec.stride, FILTER_BLOCKS, endpoint=False, dtype=int)]
     edges += [*np.linspace(spec.stride, spec.window, FILTER_BLOCKS + 1, dtype=int)]
     parts = []

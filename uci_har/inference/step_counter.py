@@ -79,7 +79,7 @@ class StepCounter:
         mean_energy = energy.mean(axis=1, keepdims=True)
         least = np.maximum(LEAST_SHARE**2 * mean_energy, LEAST_MOVEMENT**2)
         is_moving = energy @ _STRIDE_MEANS > least
-        return is_moving * self._rate(axes, magnitude, mean_energy)
+        return np.where(is_moving, self._rate(axes, magnitude, mean_energy), 0)
 
     def _rate(self, axes: np.ndarray, magnitude: np.ndarray, mean_energy: np.ndarray) -> np.ndarray:
         """Steps a second, (rows, 1).

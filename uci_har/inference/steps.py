@@ -105,9 +105,10 @@ def steps_from_past(
     contexts = [history[end - counter.context : end].swapaxes(0, 1)[None] for end in ends]
     step_rate = np.hstack([counter.step_rates(context) for context in contexts]).mean(axis=1)
 
-    windows_ago = max(0, round((counter.margin + (spec.stride - spec.window) / 2) / spec.stride))
+    lag = counter.margin - (spec.window - spec.stride) / 2  # samples, behind the window's middle
+    windows_ago = max(0, round(lag / spec.stride))
     was_stepping = memory.delayed("stepping", is_stepping, windows_ago)
-    taken = was_stepping * step_rate * (spec.stride / spec.sample_rate)
+    taken = np.where(was_stepping, step_rate, 0) * (spec.stride / spec.sample_rate)
     steps = memory.recall("part of a step", 1) + taken
     whole = np.floor(steps + 0.5)
     memory.keep("part of a step", steps - whole)
@@ -118,7 +119,7 @@ def _with_past(window: np.ndarray, length: int, stride: int, memory: Memory) -> 
     """The window, after enough earlier samples to make `length`. At first they are its mean."""
     if (earlier := length - len(window)) <= 0:
         return window
-    past = memory.recall("acceleration", earlier, 3) + memory.is_fresh * window.mean(axis=0)
+    past = np.where(memory.is_fresh, window.mean(axis=0), memory.recall("acceleration", earlier, 3))
     history = np.vstack([past, window])
     memory.keep("acceleration", history[stride : stride + earlier])
     return history

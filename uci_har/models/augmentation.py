@@ -94,5 +94,6 @@ class Augmentation:
             vector = np.sin(half_angle) * axis / length
             quaternion = np.concatenate([np.cos(half_angle), vector], axis=-1)
         quaternion /= np.linalg.norm(quaternion, axis=-1, keepdims=True)
+        # A unit quaternion (w, v) is the matrix I + 2wK + 2K², with K the cross product by v.
         cross = np.cross(np.eye(AXES), quaternion[..., None, 1:])
         return np.eye(AXES) + 2 * (quaternion[..., :1, None] * cross + cross @ cross)

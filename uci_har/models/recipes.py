@@ -188,6 +188,7 @@ def _check_range(name: str, value: Any) -> None:
 
 _RECURRENT: dict[str, Any] = {"learning_rate": 0.02, "batch_size": 128, "epochs": 15}
 _RECIPES = (
+    # The book's values. It feeds the features in unscaled.
     Recipe(
         "mlp", "dense.MLP", reads="row", view="mean-std", centres_features=False,
         epochs=20, batch_size=128, reshuffle=False,

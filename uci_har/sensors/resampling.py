@@ -19,6 +19,8 @@ REACH = 4
 """How many 50 Hz samples the low-pass looks to each side."""
 CUBIC_BELOW = 75
 """Between samples any further apart, straight lines would flatten a footfall."""
+ROUND_UP = 0.3
+"""Interpolation is at a multiple of the grid's rate: for 50 Hz, the next from 60, 110 and so on."""
 MAX_FACTOR = 40
 """2,000 Hz is as finely as anything is interpolated."""
 ON_THE_GRID = 1e-8
@@ -72,8 +74,7 @@ def resample(
     to: Grid = USUAL_GRID,
 ) -> np.ndarray:  # fmt: skip
     """(count, channels) on a grid from `start`: interpolated at about `rate`, then low-passed."""
-    # A whole multiple of the grid's rate. For 50 Hz, it rounds upwards from 60, 110 and so on.
-    factor = int(min(max(1, round(rate / to.rate + 0.3)), MAX_FACTOR))
+    factor = int(min(max(1, round(rate / to.rate + ROUND_UP)), MAX_FACTOR))
     margin = to.reach * factor
     interpolate = _cubic if rate < CUBIC_BELOW else _linear
     resampled = np.empty((count, values.shape[1]), np.float32)

@@ -37,7 +37,8 @@ def batched(rows: np.ndarray, size: int) -> np.ndarray:
     if len(rows) < size:
         return np.resize(rows, (1, size)).astype(np.int32)
     whole, rest = divmod(len(rows), size)
-    filler = rows[(whole - 1) * size + rest : whole * size] if rest else rows[:0]
+    last_whole_batch = rows[(whole - 1) * size : whole * size]
+    filler = last_whole_batch[rest:] if rest else rows[:0]
     return np.concatenate([rows, filler]).reshape(-1, size).astype(np.int32)
 
 

@@ -1,4 +1,4 @@
-"""Calibrating a model on training rows that a second fit was kept from. No test row reaches it."""
+"""Calibration on a holdout: training rows that a second fit did not see. No test row is used."""
 
 import logging
 from dataclasses import replace

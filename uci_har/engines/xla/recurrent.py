@@ -67,9 +67,9 @@ def _gru(x: Array, h: Array, state: State) -> State:
 
 
 def _lstm(x: Array, h: Array, state: State) -> State:
-    admit, forget, new, emit = jnp.split(x + h, 4)
-    cell = sigmoid(forget) * state[1] + sigmoid(admit) * jnp.tanh(new)
-    return sigmoid(emit) * jnp.tanh(cell), cell
+    input_gate, forget_gate, candidate, output_gate = jnp.split(x + h, 4)
+    cell = sigmoid(forget_gate) * state[1] + sigmoid(input_gate) * jnp.tanh(candidate)
+    return sigmoid(output_gate) * jnp.tanh(cell), cell
 
 
 _CELLS: dict[str, Callable[[Array, Array, State], State]] = {
