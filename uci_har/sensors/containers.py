@@ -1,6 +1,5 @@
 """Tables that come inside something else: a workbook, a JSON export, a pandas DataFrame."""
 
-import inspect
 import io
 import json
 from collections import defaultdict
@@ -22,10 +21,7 @@ def sheets(opener: Opener) -> dict[str, str]:
 
     with opener() as file:
         workbook = CalamineWorkbook.from_filelike(file)
-    read_sheet: Any = workbook.get_sheet_by_name
-    # python-calamine warns without this argument from 0.12 on, and lacks it before.
-    if "load_merged_cells" in inspect.signature(read_sheet).parameters:
-        read_sheet = partial(read_sheet, load_merged_cells=False)
+    read_sheet = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     return {
         name: _as_csv(read_sheet(name).to_python(skip_empty_area=False))
         for name in workbook.sheet_names
