@@ -16,7 +16,24 @@ log = logging.getLogger(__name__)
 
 
 def align_to_model(data: Dataset, schema: Schema, new_classes: bool = False) -> Dataset:
-    """`data` with the model's order of columns, and its names for the classes.
+    """`data` in its `aligned_schema`: the model's order of columns, and its names for classes."""
+    target, order = aligned_schema(data, schema, new_classes), _column_order(data, schema)
+    ours, matched = data.schema, match_classes(data.schema.classes, schema.classes)
+    number_of = {name: number for number, name in enumerate(target.classes)}
+    numbers = [number_of.get(matched.get(name, name), UNLABELLED) for name in ours.classes]
+    renumbered = np.array([*numbers, UNLABELLED], np.int32)  # so that -1 stays -1
+
+    def converted(rows: Samples) -> Samples:
+        x = rows.x if order is None else np.ascontiguousarray(rows.x[..., order])
+        target.checked(x)
+        rows = replace(rows, x=x, y=renumbered[rows.y])
+        return rows[rows.y != UNLABELLED] if UNLABELLED in numbers and rows.y.ndim == 1 else rows
+
+    return replace(data, schema=target, train=converted(data.train), test=converted(data.test))
+
+
+def aligned_schema(data: Dataset, schema: Schema, new_classes: bool) -> Schema:
+    """What the rows of `data` are to a model of `schema`, if it can take them.
 
     With `new_classes`, the classes are those of the data: first the model's, then the others.
     Without, they are the model's, and rows of any other are left out.
@@ -49,24 +66,13 @@ def align_to_model(data: Dataset, schema: Schema, new_classes: bool = False) -> 
             f"the model does not know the class {ours.classes[0]!r}, only "
             f"{', '.join(schema.classes)}. `uci-har train FILE --data ...` teaches it new ones."
         )
-    target = schema
-    if new_classes:
-        kept = [name for name in schema.classes if name in matched.values()]
-        added = [name for name in ours.classes if name not in matched]
-        # What a model learns next, it learns from the sensors that the new data has.
-        sensors = ours.sensors if ours.is_motion_signals else schema.sensors
-        target = replace(schema, classes=(*kept, *added), sensors=sensors, filtered=ours.filtered)
-    number_of = {name: number for number, name in enumerate(target.classes)}
-    numbers = [number_of.get(matched.get(name, name), UNLABELLED) for name in ours.classes]
-    renumbered = np.array([*numbers, UNLABELLED], np.int32)  # so that -1 stays -1
-
-    def converted(rows: Samples) -> Samples:
-        x = rows.x if order is None else np.ascontiguousarray(rows.x[..., order])
-        target.checked(x)
-        rows = replace(rows, x=x, y=renumbered[rows.y])
-        return rows[rows.y != UNLABELLED] if UNLABELLED in numbers and rows.y.ndim == 1 else rows
-
-    return replace(data, schema=target, train=converted(data.train), test=converted(data.test))
+    if not new_classes:
+        return schema
+    kept = [name for name in schema.classes if name in matched.values()]
+    added = [name for name in ours.classes if name not in matched]
+    # What a model learns next, it learns from the sensors that the new data has.
+    sensors = ours.sensors if ours.is_motion_signals else schema.sensors
+    return replace(schema, classes=(*kept, *added), sensors=sensors, filtered=ours.filtered)
 
 
 def match_classes(ours: Sequence[str], models: Sequence[str]) -> dict[str, str]:

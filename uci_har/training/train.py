@@ -11,7 +11,7 @@ import numpy as np
 
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.calibration.open_set import POSTURES
-from uci_har.data.alignment import align_to_model, name_matches
+from uci_har.data.alignment import align_to_model, aligned_schema, name_matches
 from uci_har.data.dataset import Dataset, Samples
 from uci_har.data.protocol import listed
 from uci_har.data.splits import hold_out_unseen
@@ -82,7 +82,7 @@ def continued_model(model: Model, data: Dataset, settings: Mapping[str, Any]) ->
     if model.is_open_set:
         recipe = recipe.with_settings(**ADAPTING)
     recipe = recipe.continued(data, settings)
-    schema = align_to_model(data, model.schema, new_classes=True).schema
+    schema = aligned_schema(data, model.schema, new_classes=True)
     name_matches(data.schema.classes, model.classes, "New classes")
     if dropped := [name for name in model.classes if name not in (*schema.classes, UNKNOWN)]:
         log.warning("No longer offered, as this data has none: %s.", listed(dropped))
