@@ -257,3 +257,21 @@ def test_a_corpus_file_whose_arrays_disagree_is_refused(tmp_path):
         np.savez(tmp_path / "b.npz", **dict(arrays) | {"length": arrays["length"] + 1})
     with pytest.raises(HarError, match="is damaged"):
         load_data(tmp_path / "b.npz")
+
+
+class Constant(GaussianNB):
+    """Its answer is not its likeliest class."""
+
+    def __init__(self, answer=1):
+        super().__init__()
+        self.answer = answer
+
+    def predict(self, x):
+        return np.full(len(x), self.answer)
+
+
+def test_a_classifier_is_scored_on_what_it_predicts_whatever_its_probabilities():
+    (run,) = compare([Constant(1.0)], people(8)).runs
+    assert run.scores.accuracy == pytest.approx(1 / 3) and run.scores.roc_auc > 0.9
+    with pytest.raises(HarError, match="a class from 0 to 2"):
+        compare([Constant(-1)], people(8))

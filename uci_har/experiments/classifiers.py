@@ -30,10 +30,10 @@ TRIAL_ROWS = 12
 
 
 class Answers(NamedTuple):
-    """`probabilities` are 0 or 1 where the classifier gives no more than a class."""
+    """`predicted` need not be the likeliest class, as when a threshold was tuned."""
 
-    probabilities: np.ndarray
-    are_graded: bool
+    predicted: np.ndarray
+    probabilities: np.ndarray | None
     fit_seconds: float
 
 
@@ -65,15 +65,16 @@ class Classifier:
             estimator, began = _seeded(self.estimator, seed), time.perf_counter()
             estimator.fit(rows, training.y.astype(np.int64))
             seconds = time.perf_counter() - began
-            if are_graded := hasattr(estimator, "predict_proba"):
+            predicted, probabilities = np.ravel(estimator.predict(x)), None
+            if len(predicted) != len(x) or not np.isin(predicted, range(classes)).all():
+                raise HarError(f"`predict` should give each row a class from 0 to {classes - 1}.")
+            if hasattr(estimator, "predict_proba"):
                 probabilities = _for_every_class(estimator, estimator.predict_proba(x), classes)
-            else:
-                probabilities = np.eye(classes)[estimator.predict(x)]
-            if probabilities.shape != (len(x), classes):
-                raise HarError(f"its answers have the shape {probabilities.shape}.")
-        if not np.isfinite(probabilities).all():
+                if probabilities.shape != (len(x), classes):
+                    raise HarError(f"its probabilities have the shape {probabilities.shape}.")
+        if probabilities is not None and not np.isfinite(probabilities).all():
             raise Diverged(f"training {self.name} diverged: its probabilities are not numbers.")
-        return Answers(probabilities, are_graded, seconds)
+        return Answers(predicted.astype(np.int64), probabilities, seconds)
 
     def can_take(self, data: Dataset) -> bool:
         """Whether it fits and answers on a few training rows."""
