@@ -36,16 +36,19 @@ def people(count, noise=1.0, name="rows"):
     return from_arrays(x, y, subjects, name=name)
 
 
-def corpus_file(path, short_person=False):
+def corpus_file(path, short_person=False, short_class=False):
     """Eight people, who swing slowly or quickly."""
     rng, lengths = np.random.default_rng(0), np.full(16, 400)
     lengths[:2] = 100 if short_person else 400
+    activities = ["walking", "other:rowing"] * 8
+    if short_class:
+        lengths[1::4], activities[1::4] = 100, ["other:jumping"] * 4
     swings = [np.sin(np.arange(n) * (1 + i % 2) / 5) for i, n in enumerate(lengths)]
     samples = 300 * np.concatenate(swings)[:, None] + rng.normal(0, 100, (lengths.sum(), 3))
     np.savez(
         path, acceleration=(samples + 600).astype("i2"), gyroscope=samples.astype("i2"),
         length=lengths, person=np.arange(16) // 2, placement=["waist"] * 16,
-        activity=["walking", "other:rowing"] * 8, has_gyroscope=[True] * 16, steps=[-1] * 16,
+        activity=activities, has_gyroscope=[True] * 16, steps=[-1] * 16,
     )  # fmt: skip
     return path
 
@@ -169,6 +172,8 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
     assert short[0].classes == ["WALKING", "rowing"] and comparison.table.p_value.notna().any()
     with pytest.raises(HarError, match="would not have the same people"):
         sweep(corpus_file(tmp_path / "brief.npz", short_person=True))
+    with pytest.raises(HarError, match="would not have the same classes: see jumping"):
+        sweep(corpus_file(tmp_path / "jumps.npz", short_class=True))
 
 
 @pytest.mark.parametrize(

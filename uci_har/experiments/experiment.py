@@ -103,13 +103,20 @@ class Experiment:
         return {name: dealt[id(data)] for name, (_, data) in self.models.items()}
 
     def check(self) -> None:
-        """Refuse to go on unless every model can be trained and scored on the same people."""
+        """Refuse to go on unless every model has the same people and the same classes."""
         (first, expected), *others = ((k, _people(d)) for k, (_, d) in self.models.items())
         for name, people in others:
             if differing := sorted({person for person, _ in people ^ expected}):
                 raise HarError(
                     f"{name} and {first} would not have the same people in each fold or test set: "
                     f"see {listed(differing)}. Use windows that every person's recordings can fill."
+                )
+        classes = set(self.data.schema.classes)
+        for name, (_, data) in self.models.items():
+            if differing := sorted(classes ^ set(data.schema.classes)):
+                raise HarError(
+                    f"{name} and {first} would not have the same classes: see {listed(differing)}. "
+                    "Use windows that every activity's recordings can fill."
                 )
         firsts = (RunKey(name, 0, 0 if self.folds else None) for name in self.models)
         if not all(len(self._held_out(key)) for key in firsts):
