@@ -12,6 +12,7 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -182,6 +183,7 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
         ([], {}, "no model"),
         ([3], {}, "expected a recipe's name"),
         ([LinearRegression], {}, "is a regressor"),
+        ([FrozenEstimator(GaussianNB())], {}, "cannot be fitted afresh"),
         (["pretrained"], {}, "takes no saved one"),
         (["absent.py:Net"], {}, "there is no file absent.py"),
         (["absent:Net"], {}, "cannot import absent"),

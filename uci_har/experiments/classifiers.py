@@ -101,6 +101,8 @@ def build_estimator(own: OwnModel, classes: int, parameters: Mapping[str, Any]) 
     with users_code(f"{own.name} cannot be set up"):
         if _is_regressor(estimator):
             raise HarError("it is a regressor, not a classifier.")
+        if clone(estimator, safe=False) is estimator:  # as scikit-learn's FrozenEstimator is
+            raise HarError("it cannot be fitted afresh, so it may have seen the people scored.")
         estimator = clone(estimator, safe=False)
         if parameters:
             estimator.set_params(**parameters)
