@@ -192,6 +192,7 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
         ([GaussianNB], {"epochs": 1}, "has no setting 'epochs'"),
         ([GaussianNB], {"classifier__depth": 1}, "Invalid parameter 'depth'"),
         ([GaussianNB], {"shape": "round"}, "Choose from flat"),
+        ([GaussianNB], {"window": 64}, "apply to recordings of motion"),
         ([GaussianNB], {"seeds": 0}, "seeds should be"),
         ([GaussianNB], {"folds": 1}, "at least 2"),
         (["linear"], {"folds": 2, "grid": {"epochs": 3}}, "a list of values"),

@@ -91,6 +91,7 @@ def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
     def given(shape: str) -> tuple[classifiers.Classifier, Dataset]:
         view = "features" if shape == classifiers.FLAT else "motion"
         data = load(own.recipe, {"view": view} | others)
+        data.schema.check_cut(data.name, others.get("window"), others.get("rate"))
         if data.schema.per_step:
             raise HarError(f"a label per step needs rnn, gru or lstm, not {own.name}.")
         estimator = classifiers.build_estimator(own, len(data.schema.classes), parameters)
