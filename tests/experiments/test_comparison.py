@@ -190,7 +190,7 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
         (["sklearn.svm:Absent"], {}, "defines no 'Absent'"),
         ([Picky((1, 2))], {}, r"Picky failed on rows of shape \(180, 4\)"),
         ([GaussianNB], {"epochs": 1}, "has no setting 'epochs'"),
-        ([GaussianNB], {"classifier__depth": 1}, "Invalid parameter 'depth'"),
+        ([GaussianNB], {"classifier__depth": 1}, "no classifier has the parameter 'depth'"),
         ([GaussianNB], {"shape": "round"}, "Choose from flat"),
         ([GaussianNB], {"window": 64}, "apply to recordings of motion"),
         ([GaussianNB], {"seeds": 0}, "seeds should be"),
@@ -283,3 +283,10 @@ def test_a_classifier_is_scored_on_what_it_predicts_whatever_its_probabilities()
     assert run.scores.accuracy == pytest.approx(1 / 3) and run.scores.roc_auc > 0.9
     with pytest.raises(HarError, match="a class from 0 to 2"):
         compare([Constant(-1)], people(8))
+
+
+def test_a_classifiers_parameter_goes_only_to_those_that_have_it():
+    grid = {"classifier__alpha": [1, 2]}
+    table = compare([RidgeClassifier, GaussianNB], people(8), folds=2, grid=grid).table
+    ridges = [f"RidgeClassifier classifier__alpha={alpha}" for alpha in (1, 2)]
+    assert list(table.model) == [*ridges, "GaussianNB"]

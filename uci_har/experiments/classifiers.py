@@ -109,6 +109,11 @@ def build_estimator(own: OwnModel, classes: int, parameters: Mapping[str, Any]) 
     return estimator
 
 
+def has_parameter(own: OwnModel, name: str) -> bool:
+    """By the first part of the name, as skorch lists `module` but not `module__units`."""
+    return name.partition("__")[0] in _parameters(own.build(2, {}))
+
+
 def likely_shapes(estimator: Any) -> list[str]:
     """Best first, by the conventions of the libraries that it is made from."""
     parts = [estimator, *_parameters(estimator).values()]

@@ -53,6 +53,8 @@ def check_settings(models: Collection[Contender], settings: Settings, grid: Grid
     alternatives = [(name, value) for name, values in grid.items() for value in values]
     for name, value in [*settings.items(), *alternatives]:
         takers = [model for model in models if _takes(model, name)]
+        if not takers and name.startswith(PARAMETER):
+            raise HarError(f"no classifier has the parameter {name.removeprefix(PARAMETER)!r}.")
         if not takers:
             known = {k: v for model in models for k, v in _defaults(model).items()}
             owner = " or ".join(model.name for model in models)
@@ -110,7 +112,11 @@ def _taken_by(model: Contender, settings: Settings) -> dict[str, Any]:
 
 def _takes(model: Contender, name: str) -> bool:
     if name.startswith(PARAMETER):
-        return is_classifier(model)
+        from uci_har.experiments.classifiers import has_parameter  # which loads scikit-learn
+
+        if not (isinstance(model, OwnModel) and model.is_classifier):
+            return False
+        return has_parameter(model, name.removeprefix(PARAMETER))
     return _plain(name) in _defaults(model)
 
 
