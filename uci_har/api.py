@@ -191,8 +191,9 @@ def find_contenders(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Cont
                 "`evaluate` scores those."
             )
         found.append(trainable)
-    names = map(str, models) if isinstance(models, Mapping) else (model.name for model in found)
-    return dict(zip(distinct(names), found, strict=True))
+    if isinstance(models, Mapping):
+        return dict(zip(map(str, models), found, strict=True))
+    return dict(zip(distinct(model.name for model in found), found, strict=True))
 
 
 def initial_model(trainable: Trainable, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:

@@ -290,3 +290,8 @@ def test_a_classifiers_parameter_goes_only_to_those_that_have_it():
     table = compare([RidgeClassifier, GaussianNB], people(8), folds=2, grid=grid).table
     ridges = [f"RidgeClassifier classifier__alpha={alpha}" for alpha in (1, 2)]
     assert list(table.model) == [*ridges, "GaussianNB"]
+
+
+def test_the_keys_of_a_dictionary_are_the_names_as_they_are():
+    models = dict.fromkeys(["net", "NET", "NET.1"], GaussianNB)
+    assert list(compare(models, people(8)).table.model) == list(models)
