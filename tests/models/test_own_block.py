@@ -217,3 +217,12 @@ def test_what_an_instance_is_given_on_motion_windows(nn, in_units, settings, wid
     initial = initial_model(find_trainable(layer), load_data("demo"), settings)
     assert initial.graph.parameters[layer.weight.name].shape == (6, width)
     assert initial.recipe.settings["front_end"] == (width == 32 * 42)
+
+
+def test_its_arguments_are_not_held_to_the_choices_of_built_in_networks(nn):
+    def network(classes, *, head="mlp", layers=1):
+        return nn.Dense(classes)
+
+    settings = {"head": "linear", "layers": 0}
+    recipe = initial_model(find_trainable(network), WAVES, settings).recipe
+    assert settings.items() <= recipe.architecture.items()

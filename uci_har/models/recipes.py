@@ -109,7 +109,8 @@ class Recipe:
         """A changed copy. Giving `epochs` means just that many, however little data there is."""
         changes = checked(settings, self.settings, self.name)
         for name, value in changes.items():
-            _check_range(name, value)
+            if not (self.network == OWN_NETWORK and name in self.architecture):
+                _check_range(name, value)  # whose limits are those of the built-in networks
         check_window(changes.get("window"), changes.get("rate"))
         if "rate" in changes and changes["rate"] != self.rate:
             changes.setdefault("window", usual_window(changes["rate"]))
