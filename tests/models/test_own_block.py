@@ -226,3 +226,11 @@ def test_its_arguments_are_not_held_to_the_choices_of_built_in_networks(nn):
     settings = {"head": "linear", "layers": 0}
     recipe = initial_model(find_trainable(network), WAVES, settings).recipe
     assert settings.items() <= recipe.architecture.items()
+
+
+def test_a_setting_that_misses_its_argument_of_that_name_is_announced(nn, caplog):
+    def network(classes, *, embedding=8):
+        return nn.Dense(classes)
+
+    initial_model(find_trainable(network), WAVES, {"embedding": 4})
+    assert "`embedding` sets the recipe's, not network's own" in caplog.text

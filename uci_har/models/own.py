@@ -40,6 +40,11 @@ class OwnModel:
         own = {k: v for k, v in _keyword_defaults(self.source).items() if k not in taken}
         return Recipe(self.name, OWN_NETWORK, own | {FRONT_END: True})
 
+    @property
+    def shadowed(self) -> set[str]:
+        """Its keyword-only arguments that no setting reaches, as the recipe has those names."""
+        return set(_keyword_defaults(self.source)) - set(self.recipe.architecture)
+
     def build(self, classes: int, settings: Mapping[str, Any]) -> Any:
         """The block or classifier, for so many classes. An instance is returned as it is."""
         if _is_instance(self.source):

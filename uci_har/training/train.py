@@ -54,6 +54,12 @@ def _new_own_model(own: OwnModel, data: Dataset, settings: Mapping[str, Any]) ->
     from uci_har.engines.tracing import fresh_names
 
     recipe, schema = own.recipe.resolved(data, settings), data.schema
+    for name in sorted(own.shadowed.intersection(settings)):
+        log.warning(
+            "`%s` sets the recipe's, not %s's own. To set that, rename the argument.",
+            name,
+            own.name,
+        )
     with fresh_names():
         block = own.build(len(schema.classes), recipe.architecture)
     try:
