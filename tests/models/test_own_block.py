@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from uci_har import HarError, evaluate, export_onnx, from_arrays, load_data, train
+from uci_har import HarError, compare, evaluate, export_onnx, from_arrays, load_data, train
 from uci_har.api import find_trainable, initial_model
 from uci_har.engines.graph import Graph
 
@@ -234,3 +234,12 @@ def test_a_setting_that_misses_its_argument_of_that_name_is_announced(nn, caplog
 
     initial_model(find_trainable(network), WAVES, {"embedding": 4})
     assert "`embedding` sets the recipe's, not network's own" in caplog.text
+
+
+@pytest.mark.parametrize("has_weights", [False, True])
+def test_a_comparison_warns_of_a_block_that_has_weights_already(nn, caplog, has_weights):
+    layer = nn.Dense(2, in_units=64)
+    if has_weights:
+        layer.initialize()
+    compare([layer], WAVES, epochs=1, engine="mxnet")
+    assert ("has weights already" in caplog.text) == has_weights

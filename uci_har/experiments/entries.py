@@ -1,9 +1,12 @@
 """From models, settings and a grid to the entries of an experiment."""
 
 import itertools
+import logging
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from uci_har.data.dataset import Dataset
 from uci_har.errors import HarError
@@ -24,6 +27,8 @@ Contender = Recipe | OwnModel
 Settings = Mapping[str, Any]
 Grid = Mapping[str, Sequence[Any]]
 Load = Callable[[Recipe, Settings], Dataset]
+
+log = logging.getLogger(__name__)
 
 
 def entries_of(
@@ -73,7 +78,14 @@ def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
     if isinstance(model, OwnModel) and model.is_classifier:
         return _classifier_entry(model, load, settings)
     data = load(_recipe(model), settings)
-    return Entry(new_model(model, data, settings), data)
+    initial = new_model(model, data, settings)
+    starts = (p.centre for p in initial.graph.parameters.values() if p.trainable)
+    if isinstance(model, OwnModel) and any(np.ptp(values) for values in starts):
+        log.warning(
+            "%s has weights already, and every run starts from them. If they were learnt from "
+            "people who are scored here, its scores are too high.", model.name,
+        )  # fmt: skip
+    return Entry(initial, data)
 
 
 def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
