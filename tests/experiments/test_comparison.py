@@ -12,6 +12,7 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -36,16 +37,19 @@ def people(count, noise=1.0, name="rows"):
     return from_arrays(x, y, subjects, name=name)
 
 
-def corpus_file(path, short_person=False):
+def corpus_file(path, short_person=False, short_class=False):
     """Eight people, who swing slowly or quickly."""
     rng, lengths = np.random.default_rng(0), np.full(16, 400)
     lengths[:2] = 100 if short_person else 400
+    activities = ["walking", "other:rowing"] * 8
+    if short_class:
+        lengths[1::4], activities[1::4] = 100, ["other:jumping"] * 4
     swings = [np.sin(np.arange(n) * (1 + i % 2) / 5) for i, n in enumerate(lengths)]
     samples = 300 * np.concatenate(swings)[:, None] + rng.normal(0, 100, (lengths.sum(), 3))
     np.savez(
         path, acceleration=(samples + 600).astype("i2"), gyroscope=samples.astype("i2"),
         length=lengths, person=np.arange(16) // 2, placement=["waist"] * 16,
-        activity=["walking", "other:rowing"] * 8, has_gyroscope=[True] * 16, steps=[-1] * 16,
+        activity=activities, has_gyroscope=[True] * 16, steps=[-1] * 16,
     )  # fmt: skip
     return path
 
@@ -169,6 +173,8 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
     assert short[0].classes == ["WALKING", "rowing"] and comparison.table.p_value.notna().any()
     with pytest.raises(HarError, match="would not have the same people"):
         sweep(corpus_file(tmp_path / "brief.npz", short_person=True))
+    with pytest.raises(HarError, match="would not have the same classes: see jumping"):
+        sweep(corpus_file(tmp_path / "jumps.npz", short_class=True))
 
 
 @pytest.mark.parametrize(
@@ -177,14 +183,16 @@ def test_windows_of_any_length_are_scored_on_the_same_people(tmp_path):
         ([], {}, "no model"),
         ([3], {}, "expected a recipe's name"),
         ([LinearRegression], {}, "is a regressor"),
+        ([FrozenEstimator(GaussianNB())], {}, "cannot be fitted afresh"),
         (["pretrained"], {}, "takes no saved one"),
         (["absent.py:Net"], {}, "there is no file absent.py"),
         (["absent:Net"], {}, "cannot import absent"),
         (["sklearn.svm:Absent"], {}, "defines no 'Absent'"),
         ([Picky((1, 2))], {}, r"Picky failed on rows of shape \(180, 4\)"),
         ([GaussianNB], {"epochs": 1}, "has no setting 'epochs'"),
-        ([GaussianNB], {"classifier__depth": 1}, "Invalid parameter 'depth'"),
+        ([GaussianNB], {"classifier__depth": 1}, "no classifier has the parameter 'depth'"),
         ([GaussianNB], {"shape": "round"}, "Choose from flat"),
+        ([GaussianNB], {"window": 64}, "apply to recordings of motion"),
         ([GaussianNB], {"seeds": 0}, "seeds should be"),
         ([GaussianNB], {"folds": 1}, "at least 2"),
         (["linear"], {"folds": 2, "grid": {"epochs": 3}}, "a list of values"),
@@ -257,3 +265,33 @@ def test_a_corpus_file_whose_arrays_disagree_is_refused(tmp_path):
         np.savez(tmp_path / "b.npz", **dict(arrays) | {"length": arrays["length"] + 1})
     with pytest.raises(HarError, match="is damaged"):
         load_data(tmp_path / "b.npz")
+
+
+class Constant(GaussianNB):
+    """Its answer is not its likeliest class."""
+
+    def __init__(self, answer=1):
+        super().__init__()
+        self.answer = answer
+
+    def predict(self, x):
+        return np.full(len(x), self.answer)
+
+
+def test_a_classifier_is_scored_on_what_it_predicts_whatever_its_probabilities():
+    (run,) = compare([Constant(1.0)], people(8)).runs
+    assert run.scores.accuracy == pytest.approx(1 / 3) and run.scores.roc_auc > 0.9
+    with pytest.raises(HarError, match="a class from 0 to 2"):
+        compare([Constant(-1)], people(8))
+
+
+def test_a_classifiers_parameter_goes_only_to_those_that_have_it():
+    grid = {"classifier__alpha": [1, 2]}
+    table = compare([RidgeClassifier, GaussianNB], people(8), folds=2, grid=grid).table
+    ridges = [f"RidgeClassifier classifier__alpha={alpha}" for alpha in (1, 2)]
+    assert list(table.model) == [*ridges, "GaussianNB"]
+
+
+def test_the_keys_of_a_dictionary_are_the_names_as_they_are():
+    models = dict.fromkeys(["net", "NET", "NET.1"], GaussianNB)
+    assert list(compare(models, people(8)).table.model) == list(models)

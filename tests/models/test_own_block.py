@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from uci_har import HarError, evaluate, export_onnx, from_arrays, load_data, train
+from uci_har import HarError, compare, evaluate, export_onnx, from_arrays, load_data, train
 from uci_har.api import find_trainable, initial_model
 from uci_har.engines.graph import Graph
 
@@ -217,3 +217,29 @@ def test_what_an_instance_is_given_on_motion_windows(nn, in_units, settings, wid
     initial = initial_model(find_trainable(layer), load_data("demo"), settings)
     assert initial.graph.parameters[layer.weight.name].shape == (6, width)
     assert initial.recipe.settings["front_end"] == (width == 32 * 42)
+
+
+def test_its_arguments_are_not_held_to_the_choices_of_built_in_networks(nn):
+    def network(classes, *, head="mlp", layers=1):
+        return nn.Dense(classes)
+
+    settings = {"head": "linear", "layers": 0}
+    recipe = initial_model(find_trainable(network), WAVES, settings).recipe
+    assert settings.items() <= recipe.architecture.items()
+
+
+def test_a_setting_that_misses_its_argument_of_that_name_is_announced(nn, caplog):
+    def network(classes, *, embedding=8):
+        return nn.Dense(classes)
+
+    initial_model(find_trainable(network), WAVES, {"embedding": 4})
+    assert "`embedding` sets the recipe's, not network's own" in caplog.text
+
+
+@pytest.mark.parametrize("has_weights", [False, True])
+def test_a_comparison_warns_of_a_block_that_has_weights_already(nn, caplog, has_weights):
+    layer = nn.Dense(2, in_units=64)
+    if has_weights:
+        layer.initialize()
+    compare([layer], WAVES, epochs=1, engine="mxnet")
+    assert ("has weights already" in caplog.text) == has_weights

@@ -30,10 +30,10 @@ TRIAL_ROWS = 12
 
 
 class Answers(NamedTuple):
-    """`probabilities` are 0 or 1 where the classifier gives no more than a class."""
+    """`predicted` need not be the likeliest class, as when a threshold was tuned."""
 
-    probabilities: np.ndarray
-    are_graded: bool
+    predicted: np.ndarray
+    probabilities: np.ndarray | None
     fit_seconds: float
 
 
@@ -65,15 +65,16 @@ class Classifier:
             estimator, began = _seeded(self.estimator, seed), time.perf_counter()
             estimator.fit(rows, training.y.astype(np.int64))
             seconds = time.perf_counter() - began
-            if are_graded := hasattr(estimator, "predict_proba"):
+            predicted, probabilities = np.ravel(estimator.predict(x)), None
+            if len(predicted) != len(x) or not np.isin(predicted, range(classes)).all():
+                raise HarError(f"`predict` should give each row a class from 0 to {classes - 1}.")
+            if hasattr(estimator, "predict_proba"):
                 probabilities = _for_every_class(estimator, estimator.predict_proba(x), classes)
-            else:
-                probabilities = np.eye(classes)[estimator.predict(x)]
-            if probabilities.shape != (len(x), classes):
-                raise HarError(f"its answers have the shape {probabilities.shape}.")
-        if not np.isfinite(probabilities).all():
+                if probabilities.shape != (len(x), classes):
+                    raise HarError(f"its probabilities have the shape {probabilities.shape}.")
+        if probabilities is not None and not np.isfinite(probabilities).all():
             raise Diverged(f"training {self.name} diverged: its probabilities are not numbers.")
-        return Answers(probabilities, are_graded, seconds)
+        return Answers(predicted.astype(np.int64), probabilities, seconds)
 
     def can_take(self, data: Dataset) -> bool:
         """Whether it fits and answers on a few training rows."""
@@ -100,10 +101,17 @@ def build_estimator(own: OwnModel, classes: int, parameters: Mapping[str, Any]) 
     with users_code(f"{own.name} cannot be set up"):
         if _is_regressor(estimator):
             raise HarError("it is a regressor, not a classifier.")
+        if clone(estimator, safe=False) is estimator:  # as scikit-learn's FrozenEstimator is
+            raise HarError("it cannot be fitted afresh, so it may have seen the people scored.")
         estimator = clone(estimator, safe=False)
         if parameters:
             estimator.set_params(**parameters)
     return estimator
+
+
+def has_parameter(own: OwnModel, name: str) -> bool:
+    """By the first part of the name, as skorch lists `module` but not `module__units`."""
+    return name.partition("__")[0] in _parameters(own.build(2, {}))
 
 
 def likely_shapes(estimator: Any) -> list[str]:

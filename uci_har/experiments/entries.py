@@ -1,9 +1,12 @@
 """From models, settings and a grid to the entries of an experiment."""
 
 import itertools
+import logging
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from uci_har.data.dataset import Dataset
 from uci_har.errors import HarError
@@ -24,6 +27,8 @@ Contender = Recipe | OwnModel
 Settings = Mapping[str, Any]
 Grid = Mapping[str, Sequence[Any]]
 Load = Callable[[Recipe, Settings], Dataset]
+
+log = logging.getLogger(__name__)
 
 
 def entries_of(
@@ -53,6 +58,8 @@ def check_settings(models: Collection[Contender], settings: Settings, grid: Grid
     alternatives = [(name, value) for name, values in grid.items() for value in values]
     for name, value in [*settings.items(), *alternatives]:
         takers = [model for model in models if _takes(model, name)]
+        if not takers and name.startswith(PARAMETER):
+            raise HarError(f"no classifier has the parameter {name.removeprefix(PARAMETER)!r}.")
         if not takers:
             known = {k: v for model in models for k, v in _defaults(model).items()}
             owner = " or ".join(model.name for model in models)
@@ -71,7 +78,14 @@ def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
     if isinstance(model, OwnModel) and model.is_classifier:
         return _classifier_entry(model, load, settings)
     data = load(_recipe(model), settings)
-    return Entry(new_model(model, data, settings), data)
+    initial = new_model(model, data, settings)
+    starts = (p.centre for p in initial.graph.parameters.values() if p.trainable)
+    if isinstance(model, OwnModel) and any(np.ptp(values) for values in starts):
+        log.warning(
+            "%s has weights already, and every run starts from them. If they were learnt from "
+            "people who are scored here, its scores are too high.", model.name,
+        )  # fmt: skip
+    return Entry(initial, data)
 
 
 def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
@@ -91,6 +105,7 @@ def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
     def given(shape: str) -> tuple[classifiers.Classifier, Dataset]:
         view = "features" if shape == classifiers.FLAT else "motion"
         data = load(own.recipe, {"view": view} | others)
+        data.schema.check_cut(data.name, others.get("window"), others.get("rate"))
         if data.schema.per_step:
             raise HarError(f"a label per step needs rnn, gru or lstm, not {own.name}.")
         estimator = classifiers.build_estimator(own, len(data.schema.classes), parameters)
@@ -109,7 +124,11 @@ def _taken_by(model: Contender, settings: Settings) -> dict[str, Any]:
 
 def _takes(model: Contender, name: str) -> bool:
     if name.startswith(PARAMETER):
-        return is_classifier(model)
+        from uci_har.experiments.classifiers import has_parameter  # which loads scikit-learn
+
+        if not (isinstance(model, OwnModel) and model.is_classifier):
+            return False
+        return has_parameter(model, name.removeprefix(PARAMETER))
     return _plain(name) in _defaults(model)
 
 

@@ -103,13 +103,20 @@ class Experiment:
         return {name: dealt[id(data)] for name, (_, data) in self.models.items()}
 
     def check(self) -> None:
-        """Refuse to go on unless every model can be trained and scored on the same people."""
+        """Refuse to go on unless every model has the same people and the same classes."""
         (first, expected), *others = ((k, _people(d)) for k, (_, d) in self.models.items())
         for name, people in others:
             if differing := sorted({person for person, _ in people ^ expected}):
                 raise HarError(
                     f"{name} and {first} would not have the same people in each fold or test set: "
                     f"see {listed(differing)}. Use windows that every person's recordings can fill."
+                )
+        classes = set(self.data.schema.classes)
+        for name, (_, data) in self.models.items():
+            if differing := sorted(classes ^ set(data.schema.classes)):
+                raise HarError(
+                    f"{name} and {first} would not have the same classes: see {listed(differing)}. "
+                    "Use windows that every activity's recordings can fill."
                 )
         firsts = (RunKey(name, 0, 0 if self.folds else None) for name in self.models)
         if not all(len(self._held_out(key)) for key in firsts):
@@ -188,9 +195,12 @@ class Experiment:
             answers = classifier.answers(training, held.x, len(classes), key.seed)
         except Diverged as error:
             return Divergence(*key, str(error))
-        scores = Scores.of(held, answers.probabilities)
-        if not answers.are_graded:
+        scores = Scores.of(held, np.eye(len(classes))[answers.predicted])
+        if answers.probabilities is None:
             scores = replace(scores, roc_auc=None, smoothed_accuracy=None)
+        else:
+            soft = Scores.of(held, answers.probabilities)
+            scores = replace(scores, roc_auc=soft.roc_auc, smoothed_accuracy=soft.smoothed_accuracy)
         return Run(
             key.model, "scikit-learn", "cpu", key.seed, key.fold, classes,
             parameters=None, fit_seconds=answers.fit_seconds,
