@@ -17,7 +17,7 @@ from uci_har.experiments.plan import Protocol, Source, plan_comparison, seeds_fr
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
 from uci_har.inference.scores import Scores, held_out
-from uci_har.models.own import OwnModel, is_reference, own_model
+from uci_har.models.own import OwnModel, is_classifier, is_reference, own_model
 from uci_har.models.recipes import NAMES, Recipe, find_recipe
 from uci_har.sensors.hints import Hints
 from uci_har.training.fit import InitialModel, OnEpoch
@@ -199,7 +199,7 @@ def find_contenders(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Cont
 def initial_model(trainable: Trainable, data: Dataset, settings: Mapping[str, Any]) -> InitialModel:
     if isinstance(trainable, Model):
         return continued_model(trainable, data, settings)
-    if isinstance(trainable, OwnModel) and trainable.is_classifier:
+    if is_classifier(trainable):
         raise HarError(
             f"{trainable.name} is a scikit-learn classifier, which has no graph to make a Model "
             "of. `compare` scores it."

@@ -3,7 +3,7 @@
 import difflib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,10 @@ def read_settings(path: str | Path) -> dict[str, Any]:
 
 def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """`settings`, if each one is known and of the same kind as its default."""
-    result = {}
+    result, names = {}, {plain_name(name): name for name in defaults}
     for spelling, value in settings.items():
-        name = spelling.lower().replace("-", "_")
-        if name not in defaults:
-            close = difflib.get_close_matches(name, defaults, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"It has: {', '.join(defaults)}."
-            raise HarError(f"{owner} has no setting {spelling!r}. {hint}")
+        if (name := names.get(plain_name(spelling))) is None:
+            raise no_such_setting(spelling, defaults, owner)
         try:
             result[name] = _like(value, defaults[name])
         except TypeError:
@@ -39,6 +36,16 @@ def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str
                 "and no negative ones."
             ) from None
     return result
+
+
+def plain_name(spelling: str) -> str:
+    return spelling.lower().replace("-", "_")
+
+
+def no_such_setting(spelling: str, names: Collection[str], owner: str) -> HarError:
+    close = difflib.get_close_matches(plain_name(spelling), names, 1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"It has: {', '.join(names)}."
+    return HarError(f"{owner} has no setting {spelling!r}. {hint}")
 
 
 def _like(value: Any, default: Any) -> Any:

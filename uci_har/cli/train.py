@@ -13,7 +13,7 @@ from uci_har.experiments.plan import Protocol, plan_comparison
 from uci_har.experiments.runs import Run
 from uci_har.inference.modelfile import save_model
 from uci_har.models.assembly import network_input
-from uci_har.models.own import OwnModel
+from uci_har.models.own import OwnModel, is_classifier
 from uci_har.training.train import train_model
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def main(options: Namespace) -> None:
     out, changes, trainable = Output(options.json), settings(options), find_trainable(options.model)
-    if isinstance(trainable, OwnModel) and trainable.is_classifier:
+    if is_classifier(trainable):
         _score_classifier(options, trainable)
         return
     check_destinations(options, options.out, options.report)

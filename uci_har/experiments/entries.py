@@ -11,9 +11,9 @@ import numpy as np
 from uci_har.data.dataset import Dataset
 from uci_har.errors import HarError
 from uci_har.experiments.experiment import Entry, check_size
-from uci_har.models.own import OwnModel
+from uci_har.models.own import ANY_CLASSES, OwnModel, is_classifier
 from uci_har.models.recipes import Recipe
-from uci_har.settings import checked
+from uci_har.settings import no_such_setting, plain_name
 from uci_har.training.train import new_model
 
 DATA_SETTINGS = ("view", "window", "rate")
@@ -52,7 +52,7 @@ def grid_entries(recipe: Recipe, data: Dataset, settings: Settings, grid: Grid) 
 def check_settings(models: Collection[Contender], settings: Settings, grid: Grid) -> None:
     """Refuse a bad value, or a setting that no model has, before any data is read."""
     for name, values in grid.items():
-        if not (isinstance(values, list | tuple | range) and values):
+        if not (isinstance(values, list | tuple | range | np.ndarray) and len(values)):
             raise HarError(f"the grid needs a list of values for {name}, not {values!r}.")
     check_size(math.prod(map(len, grid.values())))
     alternatives = [(name, value) for name, values in grid.items() for value in values]
@@ -61,12 +61,11 @@ def check_settings(models: Collection[Contender], settings: Settings, grid: Grid
         if not takers and name.startswith(PARAMETER):
             raise HarError(f"no classifier has the parameter {name.removeprefix(PARAMETER)!r}.")
         if not takers:
-            known = {k: v for model in models for k, v in _defaults(model).items()}
-            owner = " or ".join(model.name for model in models)
-            checked({name: value}, known, owner)  # it refuses, and suggests a name
+            known = dict.fromkeys(key for model in models for key in _defaults(model))
+            raise no_such_setting(name, known, " or ".join(model.name for model in models))
         for model in takers:
-            if _plain(name) in (recipe := _recipe(model)).settings:
-                recipe.with_settings(**{name: value})
+            if name != SHAPE and not name.startswith(PARAMETER):
+                _recipe(model).with_settings(**{name: value})
 
 
 def _points(grid: Grid) -> Iterator[dict[str, Any]]:
@@ -75,7 +74,7 @@ def _points(grid: Grid) -> Iterator[dict[str, Any]]:
 
 
 def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
-    if isinstance(model, OwnModel) and model.is_classifier:
+    if is_classifier(model):
         return _classifier_entry(model, load, settings)
     data = load(_recipe(model), settings)
     initial = new_model(model, data, settings)
@@ -94,8 +93,8 @@ def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
 
     prefixed = {k: v for k, v in settings.items() if k.startswith(PARAMETER)}
     parameters = {name.removeprefix(PARAMETER): value for name, value in prefixed.items()}
-    others = {_plain(name): value for name, value in settings.items() if name not in prefixed}
-    shapes = classifiers.likely_shapes(classifiers.build_estimator(own, 2, parameters))
+    others = {plain_name(name): value for name, value in settings.items() if name not in prefixed}
+    shapes = classifiers.likely_shapes(classifiers.build_estimator(own, ANY_CLASSES, parameters))
     if SHAPE in others:
         shapes = [others.pop(SHAPE)]
         if shapes[0] not in list(classifiers.AXES):
@@ -105,7 +104,7 @@ def _classifier_entry(own: OwnModel, load: Load, settings: Settings) -> Entry:
     def given(shape: str) -> tuple[classifiers.Classifier, Dataset]:
         view = "features" if shape == classifiers.FLAT else "motion"
         data = load(own.recipe, {"view": view} | others)
-        data.schema.check_cut(data.name, others.get("window"), others.get("rate"))
+        data.schema.check_window_and_rate(data.name, others.get("window"), others.get("rate"))
         if data.schema.per_step:
             raise HarError(f"a label per step needs rnn, gru or lstm, not {own.name}.")
         estimator = classifiers.build_estimator(own, len(data.schema.classes), parameters)
@@ -126,10 +125,8 @@ def _takes(model: Contender, name: str) -> bool:
     if name.startswith(PARAMETER):
         from uci_har.experiments.classifiers import has_parameter  # which loads scikit-learn
 
-        if not (isinstance(model, OwnModel) and model.is_classifier):
-            return False
-        return has_parameter(model, name.removeprefix(PARAMETER))
-    return _plain(name) in _defaults(model)
+        return is_classifier(model) and has_parameter(model, name.removeprefix(PARAMETER))
+    return plain_name(name) in map(plain_name, _defaults(model))
 
 
 def _defaults(model: Contender) -> dict[str, Any]:
@@ -140,13 +137,5 @@ def _defaults(model: Contender) -> dict[str, Any]:
     return settings
 
 
-def is_classifier(model: Contender) -> bool:
-    return isinstance(model, OwnModel) and model.is_classifier
-
-
 def _recipe(model: Contender) -> Recipe:
     return model if isinstance(model, Recipe) else model.recipe
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("-", "_")

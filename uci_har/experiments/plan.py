@@ -17,9 +17,9 @@ from uci_har.experiments.entries import (
     Settings,
     check_settings,
     entries_of,
-    is_classifier,
 )
 from uci_har.experiments.experiment import Entry, Experiment, check_size
+from uci_har.models.own import is_classifier
 from uci_har.models.recipes import Recipe
 
 Source = Dataset | str | Path | None
@@ -40,14 +40,14 @@ class Protocol:
     cluster: str | None = None
 
     def __post_init__(self) -> None:
-        if self.folds is not None and not (isinstance(self.folds, int) and self.folds >= 2):
+        if self.folds is not None and not (isinstance(self.folds, Integral) and self.folds >= 2):
             raise HarError(f"folds should be a whole number of at least 2, not {self.folds!r}.")
         if self.folds and self.leave_one_person_out:
             raise HarError("give `folds` or `leave_one_person_out`, not both.")
 
     def experiment(self, models: Mapping[str, Entry]) -> Experiment:
         experiment = Experiment(
-            models, self.seeds, self.folds, self.validate, self.engine, self.ctx
+            models, self.seeds, self.folds and int(self.folds), self.validate, self.engine, self.ctx
         )
         if self.leave_one_person_out:
             experiment = experiment.leaving_one_person_out()
@@ -64,6 +64,8 @@ def plan_comparison(
         raise HarError("no data was given.")
     if grid and not protocol.folds:
         raise HarError("a grid needs `--folds`, so that nothing is chosen on the test set.")
+    if "view" in grid and any(isinstance(source, Dataset) for source in sources):
+        raise HarError("a Dataset has one view. For a grid of them, give the data's path.")
     check_settings(models.values(), settings, grid)
     # On a cluster, it is the workers that need the engine and the card.
     if not (protocol.cluster or all(map(is_classifier, models.values()))):

@@ -11,13 +11,15 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 from uci_har.errors import HarError
 from uci_har.models.recipes import OWN_NETWORK, Recipe
 
 FRONT_END = "front_end"
 """The setting by which a block goes without the front end of the built-in networks."""
+ANY_CLASSES = 2
+"""The number of classes for a model that is built only to be looked at."""
 _REFERENCE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>\w+)", re.DOTALL)
 _CLASS_COUNTS = ("classes", "n_classes", "num_classes")
 _PLAIN = (bool, int, float, str)
@@ -56,6 +58,10 @@ class OwnModel:
             return self.source(**keywords)
 
 
+def is_classifier(model: object) -> TypeGuard[OwnModel]:
+    return isinstance(model, OwnModel) and model.is_classifier
+
+
 def is_reference(text: str) -> bool:
     """Whether it reads `FILE.py:NAME` or `MODULE:NAME`."""
     return bool(_REFERENCE.fullmatch(text)) and not Path(text).exists()
@@ -73,14 +79,16 @@ def own_model(source: Any) -> OwnModel:
     else:
         name = getattr(source, "__name__", type(source).__name__)
     example = source
-    if callable(source) and not (_is_block(source) or _is_classifier(source)):
-        example = OwnModel(name, source).build(2, {})  # only calling it shows what it makes
-    if not (_is_block(example) or _is_classifier(example)):
+    if callable(source) and not (_is_block(source) or _can_classify(source)):
+        example = OwnModel(name, source).build(
+            ANY_CLASSES, {}
+        )  # only calling it shows what it makes
+    if not (_is_block(example) or _can_classify(example)):
         raise HarError(
             "expected a recipe's name, a Model, a Gluon HybridBlock or a scikit-learn classifier, "
             f"not {reprlib.repr(example)}."
         )
-    return OwnModel(name, source, _is_classifier(example))
+    return OwnModel(name, source, _can_classify(example))
 
 
 @contextmanager
@@ -140,12 +148,12 @@ def _is_block(source: Any) -> bool:
     return hasattr(source, "hybrid_forward")
 
 
-def _is_classifier(source: Any) -> bool:
+def _can_classify(source: Any) -> bool:
     return hasattr(source, "fit") and hasattr(source, "predict")
 
 
 def _is_instance(source: Any) -> bool:
-    return not isinstance(source, type) and (_is_block(source) or _is_classifier(source))
+    return not isinstance(source, type) and (_is_block(source) or _can_classify(source))
 
 
 def _takes_classes(maker: Any) -> bool:
@@ -155,7 +163,7 @@ def _takes_classes(maker: Any) -> bool:
         return False
     if first.name in _CLASS_COUNTS or _is_block(maker):
         return first.name != "prefix"  # which is Gluon's own, in a block with no `__init__`
-    return first.default is first.empty and not _is_classifier(maker)
+    return first.default is first.empty and not _can_classify(maker)
 
 
 def _keyword_defaults(maker: Any) -> dict[str, Any]:
