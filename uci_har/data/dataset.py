@@ -114,11 +114,14 @@ class Dataset:
 
 def distinct(names: Iterable[str]) -> list[str]:
     """Number the repeats among column names as pandas does: a, a.1, a.2."""
-    seen: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
     result = []
     for name in names:
-        result.append(f"{name}.{repeats}" if (repeats := seen[name.casefold()]) else name)
-        seen[name.casefold()] += 1
+        while earlier := repeats[name.casefold()]:
+            repeats[name.casefold()] += 1
+            name = f"{name}.{earlier}"
+        repeats[name.casefold()] = 1
+        result.append(name)
     return result
 
 
