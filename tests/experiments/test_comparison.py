@@ -295,3 +295,21 @@ def test_a_classifiers_parameter_goes_only_to_those_that_have_it():
 def test_the_keys_of_a_dictionary_are_the_names_as_they_are():
     models = dict.fromkeys(["net", "NET", "NET.1"], GaussianNB)
     assert list(compare(models, people(8)).table.model) == list(models)
+
+
+def test_a_long_table_goes_over_several_pages_with_every_row():
+    from uci_har.experiments.markup import latex
+    from uci_har.experiments.tables import Exhibit
+
+    text = latex([Exhibit("Scores", {f"m{n}": {"p": "1"} for n in range(60)}, ["The note."])])
+    assert text.count("Scores, continued") == 2
+    assert all(text.count(f"m{n} & 1") == 1 for n in range(60))
+    assert text.index("The note.") > text.index("m59")
+
+
+def test_numpys_values_serve_as_folds_and_as_a_grid():
+    from sklearn.naive_bayes import GaussianNB
+
+    grid = {"classifier__var_smoothing": np.logspace(-9, 3, 2)}
+    usual, blurred = compare([GaussianNB()], "breast-cancer", folds=np.int64(2), grid=grid).records
+    assert usual["accuracy"] > 0.9 > blurred["accuracy"]

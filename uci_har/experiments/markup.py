@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from uci_har.experiments.summary import Table
 from uci_har.experiments.tables import Exhibit
 
+ROWS_ON_A_PAGE = 25
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_<>|&$~#]|\](?=[(\[:])")
 _LATEX_SYMBOLS = {
     **{character: rf"\{character}" for character in "#$%&_{}"},
@@ -75,7 +76,7 @@ def markdown(exhibits: Sequence[Exhibit]) -> str:
 
 def latex(exhibits: Sequence[Exhibit]) -> str:
     tables = []
-    for caption, table, notes in exhibits:
+    for caption, table, notes in (page for exhibit in exhibits for page in _pages(exhibit)):
         header, *body = (" & ".join(row) + r" \\" for row in _cells(table, _latex_text))
         parts = {
             "caption": _latex_text(caption),
@@ -86,6 +87,15 @@ def latex(exhibits: Sequence[Exhibit]) -> str:
         }
         tables.append(_LATEX_TABLE % parts)
     return _LATEX_FILE.replace("TABLES", "\n".join(tables))
+
+
+def _pages(exhibit: Exhibit) -> Iterator[Exhibit]:
+    """LaTeX cannot break a table across pages, and drops what does not fit. The notes go last."""
+    rows = list(exhibit.table.items())
+    for first in range(0, len(rows), ROWS_ON_A_PAGE):
+        caption = f"{exhibit.caption}, continued" if first else exhibit.caption
+        notes = exhibit.notes if first + ROWS_ON_A_PAGE >= len(rows) else []
+        yield Exhibit(caption, dict(rows[first : first + ROWS_ON_A_PAGE]), notes)
 
 
 def _cells(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
