@@ -1,5 +1,6 @@
 """The Python interface. Names, paths and engines are resolved here, and nowhere below."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,8 @@ from uci_har.experiments.plan import Protocol, Source, plan_comparison, seeds_fr
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
 from uci_har.inference.scores import Scores, held_out
-from uci_har.models.own import OwnModel, is_classifier, is_reference, own_model
+from uci_har.models.assembly import has_motion_front_end, network_input
+from uci_har.models.own import FRONT_END, OwnModel, is_classifier, is_reference, own_model
 from uci_har.models.recipes import NAMES, Recipe, find_recipe
 from uci_har.sensors.hints import Hints
 from uci_har.training.fit import InitialModel, OnEpoch
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 
 Trainable = Recipe | Model | OwnModel
 """What training can start from."""
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -63,6 +67,10 @@ def train(
     if not isinstance(data, Dataset):
         data = load_for(trainable, data, settings, split_seed=0)
     initial = initial_model(trainable, data, settings)
+    by_default = isinstance(trainable, OwnModel) and FRONT_END not in settings
+    if by_default and has_motion_front_end(initial.recipe, initial.schema):
+        given = network_input(initial.recipe, initial.schema)
+        log.warning("Your block gets %s. For plain windows, pass `front_end=False`.", given)
     engine = initial.engine(engine, ctx)
     return train_model(
         initial, data, engine, seed, validate=validate, calibrate=calibrate, on_epoch=on_epoch
