@@ -80,9 +80,7 @@ def own_model(source: Any) -> OwnModel:
         name = getattr(source, "__name__", type(source).__name__)
     example = source
     if callable(source) and not (_is_block(source) or _can_classify(source)):
-        example = OwnModel(name, source).build(
-            ANY_CLASSES, {}
-        )  # only calling it shows what it makes
+        example = OwnModel(name, source).build(ANY_CLASSES, {})  # to see what it makes
     if not (_is_block(example) or _can_classify(example)):
         raise HarError(
             "expected a recipe's name, a Model, a Gluon HybridBlock or a scikit-learn classifier, "
