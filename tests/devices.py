@@ -9,7 +9,7 @@ import numpy as np
 from uci_har import Live
 from uci_har.export.c_files import CORTEX_M4F, c_paths, example_answers
 
-STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror"]
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 BOARD = Path(__file__).parent / "export" / "cortex_m4"
 

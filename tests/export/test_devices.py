@@ -75,6 +75,9 @@ def test_the_page_leads_from_recordings_to_a_program_that_labels_them(desk):
     assert [rows[i][1] for i in (8, 22, 36)] == ["WALKING", "SITTING", "unknown"]
     (desk[0] / "firmware.c").write_text(blocks(PAGE, "c")[0])
     subprocess.run(["cc", *devices.STRICT, "-c", "firmware.c"], cwd=desk[0], check=True)
+    if shutil.which("c++"):
+        as_cpp = ["c++", "-x", "c++", "-Wall", "-Werror", "-fsyntax-only", "firmware.c"]
+        subprocess.run(as_cpp, cwd=desk[0], check=True)
     includes = re.findall(r"#include (.*)", (desk[0] / "har.c").read_text())
     assert includes == ["<math.h>", "<string.h>", '"har.h"']
 

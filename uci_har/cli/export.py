@@ -62,7 +62,7 @@ def _c(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
     out.say(f"Flash: {exported.flash / 1024:,.0f} KB {flash}, without the C library.")
     out.say(f"RAM: {exported.ram / 1024:,.0f} KB, without the stack.")
     if exported.difference is None:
-        log.warning("There is no C compiler here, so the files have not been checked.")
+        log.warning("No C compiler was found or given, so the files have not been checked.")
     else:
         out.say(f"Compiled and run, it agrees with the model to {exported.difference:.0e}.")
     return exported._asdict()

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-_DECLARATION = re.compile(r"^ +(\w+) (tmp\d+_\w+)\[(\d+)\]((?:\[\d+\])*);$", re.MULTILINE)
+_DECLARATION = re.compile(r"^ +(\w+) (tmp\d+_\w+)((?:\[\d+\])+);$", re.MULTILINE)
 _TEMPORARY = re.compile(r"\btmp\d+_\w+")
 
 
@@ -30,8 +30,8 @@ def share_memory(function: str, arena_of: dict[str, str]) -> tuple[str, dict[str
         for name in _TEMPORARY.findall(line):
             uses[name].append(number)
     temporaries = defaultdict(list)
-    for kind, name, rows, other_axes in _DECLARATION.findall(function):
-        length = int(rows) * math.prod(map(int, re.findall(r"\d+", other_axes)))
+    for kind, name, axes in _DECLARATION.findall(function):
+        length = math.prod(map(int, re.findall(r"\d+", axes)))
         temporaries[kind].append(Temporary(name, length, uses[name][0], uses[name][-1]))
 
     offsets: dict[str, int] = {}
@@ -41,8 +41,8 @@ def share_memory(function: str, arena_of: dict[str, str]) -> tuple[str, dict[str
         lengths[kind] = max(offsets[one.name] + one.length for one in own)
 
     def pointer(declaration: re.Match[str]) -> str:
-        kind, name, _, other_axes = declaration.groups()
-        return f"    {kind} (*{name}){other_axes} = (void *)({arena_of[kind]} + {offsets[name]});"
+        kind, name, _ = declaration.groups()
+        return f"    void *{name} = {arena_of[kind]} + {offsets[name]};"
 
     return _DECLARATION.sub(pointer, function), lengths
 

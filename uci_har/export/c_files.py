@@ -108,7 +108,7 @@ def _run(command: list[str | Path], given: str = "") -> str:
     except (OSError, subprocess.CalledProcessError) as error:
         cause = getattr(error, "stderr", b"").decode(errors="replace").strip()[-500:] or error
         raise HarError(
-            f"the C could not be checked, so nothing was written. {Path(command[0]).name} failed: "
-            f"{cause}. Set CC to a compiler for this computer, or to nothing for no check."
+            "the C could not be checked, so nothing was written. Set CC to a compiler for this "
+            f"computer, or to nothing for no check. {Path(command[0]).name} said: {cause}"
         ) from error
     return done.stdout.decode(errors="replace")

@@ -9,13 +9,14 @@ import jinja2
 from uci_har import __version__
 from uci_har.errors import HarError
 from uci_har.export.arena import share_memory
+from uci_har.inference.answers import needed_sensors
 from uci_har.inference.recogniser import Recogniser
 
 TEMPLATES = Path(__file__).with_name("templates")
-ARENAS = {"float": "numbers", "long long": "places", "long": "counts", "_Bool": "truths"}
-BYTES = {"float": 4, "long long": 8, "long": 4, "_Bool": 1}
+ARENAS = {"float": "numbers", "long long": "places", "long": "counts", "har_truth": "truths"}
+BYTES = {"float": 4, "long long": 8, "long": 4, "har_truth": 1}
 """On a 32-bit processor."""
-_PLAIN_TYPES = {"int64_t": "long long", "int32_t": "long", "bool": "_Bool"}
+_PLAIN_TYPES = {"int64_t": "long long", "int32_t": "long", "bool": "har_truth"}
 
 
 class Source(NamedTuple):
@@ -43,6 +44,7 @@ def c_source(recogniser: Recogniser, name: str) -> Source:
         "name": name,
         "version": __version__,
         "spec": model.schema,
+        "needed": needed_sensors(model),
         "state": state,
         "arenas": [(kind, ARENAS[kind], length) for kind, length in lengths.items()],
         "activities": model.possible_answers,

@@ -12,6 +12,7 @@ from uci_har import __version__
 from uci_har.engines.graph import Arrays
 from uci_har.errors import HarError
 from uci_har.export import trial
+from uci_har.inference.answers import needed_sensors
 from uci_har.inference.model import Model
 from uci_har.inference.recogniser import COLUMNS, Recogniser
 from uci_har.storage import write_together
@@ -66,7 +67,7 @@ def checked_stream(model: Model) -> tuple[bytes, float]:
     for output, texts in names.items():
         _add_text_output(proto, output, texts)
     about = {"columns": COLUMNS, "units": "g and rad/s", "rate_hz": spec.sample_rate}
-    about |= {"window": spec.window, "stride": spec.stride}
+    about |= {"window": spec.window, "stride": spec.stride, "needs": needed_sensors(model)}
     content = _finished(proto, {**names, "input": about})
 
     samples = trial.trial_samples(recogniser)

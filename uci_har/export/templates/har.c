@@ -8,6 +8,10 @@
 
 #include "{{ name }}.h"
 
+#ifdef __FAST_MATH__
+#error "-ffast-math would hide NaN from the recogniser. Build this file without it."
+#endif
+
 {{ operators }}
 
 {{ function }}
@@ -33,7 +37,7 @@ int har_push(har_recogniser *har, const float *acceleration, const float *gyrosc
     float activity, unknown, steps;
 
     for (int axis = 0; axis < 3; ++axis) {
-        har->samples[har->count][axis] = acceleration[axis];
+        har->samples[har->count][axis] = acceleration ? acceleration[axis] : 0.0f;
         har->samples[har->count][3 + axis] = gyroscope ? gyroscope[axis] : 0.0f;
     }
     if (++har->count < HAR_WINDOW) {

@@ -1,13 +1,16 @@
 /* An activity recogniser, written by uci-har {{ version }}. It uses no heap and no global state.
  *
  * Call har_init, then give har_push each sample, at HAR_RATE samples a second. After a pause in
- * the samples, call har_init again. Do not build it with -ffast-math, which hides NaN.
+ * the samples, call har_init again.
  */
 #ifndef HAR_H
 #define HAR_H
 
 #ifdef __cplusplus
 extern "C" {
+typedef bool har_truth;
+#else
+typedef _Bool har_truth;
 #endif
 
 #define HAR_RATE {{ spec.sample_rate | float }}f /* samples a second */
@@ -49,7 +52,8 @@ void har_init(har_recogniser *har);
 /* Add a sample. If it completes a window, this fills in the answer and returns 1; otherwise 0.
  *
  * acceleration: x, y and z in g, with gravity. A device that lies face up reads +1 on z.
- * gyroscope: x, y and z in rad/s, or NULL if there is none.
+ * gyroscope: x, y and z in rad/s. Give NULL for a sensor that is not there.
+ * This model needs: {{ needed | join(", ") }}. Without that, every answer is unknown.
  */
 int har_push(har_recogniser *har, const float *acceleration, const float *gyroscope,
              har_answer *answer);
