@@ -10,14 +10,17 @@ from tests.devices import hapt_samples
 from tests.exports import plain, sampled, write
 from tests.inference.test_steps import gait, rest
 from tests.wearers import folder_of_wearers, shaken, wearing
-from uci_har import HarError, Live, evaluate, load_data, load_model, predict, train
+from uci_har import HarError, Live, Model, evaluate, load_data, load_model, predict, train
 from uci_har.calibration.memory import Memory
 from uci_har.data.filters import gravity_filter
 from uci_har.data.spec import motion_schema
 from uci_har.data.windows import cut
+from uci_har.engines.graph import Graph
 from uci_har.export.trial import answers_of
-from uci_har.inference.recogniser import Recogniser, _row
+from uci_har.inference.recogniser import Recogniser, _row, recognise
 from uci_har.inference.steps import steps_from_past
+from uci_har.models.recipes import find_recipe
+from uci_har.sensors.channels import SENSORS
 
 
 @pytest.fixture(scope="module")
@@ -147,3 +150,25 @@ def test_a_model_that_cannot_read_recordings_has_none(pretrained):
     table = replace(pretrained.model, schema=replace(pretrained.model.schema, sensors=()))
     with pytest.raises(HarError, match="cannot read a recording"):
         Recogniser.of(table)
+
+
+@pytest.mark.parametrize(
+    ("sensors", "columns", "value", "is_unknown"),
+    [
+        (SENSORS, slice(0, 6), 0, True),
+        (SENSORS, slice(3, 6), 0, False),
+        (("gyroscope",), slice(3, 6), 0, True),
+        (("gyroscope",), slice(0, 3), 9.8, False),
+        (("acceleration", "gravity"), slice(3, 6), np.nan, False),
+        (("acceleration", "gravity"), slice(0, 3), 0.01, True),
+    ],
+)
+def test_a_dead_or_faulty_sensor_matters_only_if_the_model_needs_it(
+    sensors, columns, value, is_unknown
+):
+    spec, m = motion_schema("motion", ("walk", "rest"), sensors), wearing(("WALKING", 3))
+    model = Model(Graph({}, {}, {}), {}, spec, find_recipe("motionnet"))
+    samples = np.hstack([m.acc, m.gyro])[:128]
+    samples[:, columns] = value
+    answer = recognise(samples, Memory(), model, lambda row: np.array([[0.9, 0.1]]))
+    assert answer["unknown"].tolist() == [is_unknown]

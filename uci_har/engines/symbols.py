@@ -134,6 +134,9 @@ class Symbol(NDArrayOperatorsMixin):
     def std(self, axis: int) -> "Symbol":
         return np.sqrt(np.square(self - self.mean(axis, keepdims=True)).mean(axis))
 
+    def all(self, axis: int | None = None) -> "Symbol":
+        return ~(~self).any(axis)
+
     def _reduced(self, op: str, axis: int | None = None, keepdims: bool = False) -> "Symbol":
         shape = np.zeros(self.shape).sum(axis, keepdims=keepdims).shape
         axes = tuple(range(self.ndim)) if axis is None else axis % self.ndim

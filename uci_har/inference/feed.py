@@ -7,7 +7,7 @@ import numpy as np
 
 from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
-from uci_har.inference.recogniser import ACCELERATION_COLUMNS, GYROSCOPE_COLUMNS
+from uci_har.inference.recogniser import ACCELERATION_COLUMNS, GYROSCOPE_COLUMNS, HIDDEN_GRAVITY
 from uci_har.sensors.clock import LONGEST_WAIT, RESET, sample_rate, unbroken_spans
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import ACCELEROMETER, GYROSCOPE
@@ -23,8 +23,8 @@ SLOPE_SAMPLES = 2
 """Interpolation reads so many samples beyond those that the low-pass reaches."""
 HISTORY = 12.8
 """Seconds before a window, which help to show the unit of its acceleration."""
-HIDDEN_GRAVITY = 0.3
-"""In g. The mean of acceleration that lacks gravity stays below this."""
+HIGHEST_MEAN_SIZE = 1.7
+"""In g, of acceleration whose gravity is hidden. Far more is movement in another unit."""
 FEWEST_STAMPS = 32
 """The fewest from which their unit is inferred. At any rate, they come within the first window."""
 UNIT_SECONDS, RETRY_EVERY = 2, 4
@@ -162,8 +162,9 @@ class Feed:
         units = units_of(streams, self._hints, NAME)
         if units[ACCELEROMETER].has_gravity:
             self._with_gravity = units[ACCELEROMETER]
-        elif known := self._with_gravity:
-            lasting = np.linalg.norm(streams[ACCELEROMETER].values.mean(axis=0)) * known.factor
-            if lasting > HIDDEN_GRAVITY:
+        elif (known := self._with_gravity) and "gravity" in self._spec.sensors:
+            in_g = streams[ACCELEROMETER].values * known.factor
+            lasting, size = np.linalg.norm(in_g.mean(axis=0)), np.linalg.norm(in_g, axis=1).mean()
+            if lasting > HIDDEN_GRAVITY and size < HIGHEST_MEAN_SIZE:
                 units[ACCELEROMETER] = known
         return units

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from uci_har.engines.symbols import Tape
 from uci_har.inference.answers import needed_sensors, per_window
 from uci_har.inference.model import Model
 from uci_har.inference.steps import is_gait, stepping, steps_from_past
-from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
+from uci_har.sensors.channels import ACCELERATION_AXES
 from uci_har.sensors.resampling import Grid, low_pass
 from uci_har.sensors.units import MOST_LASTING
 
@@ -31,6 +31,8 @@ COLUMNS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 ACCELERATION_COLUMNS, GYROSCOPE_COLUMNS = slice(0, 3), slice(3, 6)
 LARGEST_SAMPLE = 1000
 """Far beyond any sensor's range, in either unit. A window with a larger value is `unknown`."""
+HIDDEN_GRAVITY = 0.3
+"""In g. The mean of acceleration that lacks gravity stays below this."""
 FILTER_BLOCKS = 2
 """The gravity filter takes a stride in so many blocks. Its matrix grows as a block's square."""
 Network = Callable[[np.ndarray], np.ndarray]
@@ -75,25 +77,45 @@ class Recogniser:
         return np.zeros(self.inputs["state"], np.float32)
 
 
-def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Network) -> Arrays:
-    """The answer for (window, 6) samples. After a broken one, it starts again from nothing."""
-    spec, unknown = model.schema, len(model.possible_answers) - 1
-    is_number = np.abs(samples) < LARGEST_SAMPLE  # which NaN is not
-    samples = np.where(is_number, samples, 0)
-    acceleration, turning = samples[:, ACCELERATION_COLUMNS], samples[:, GYROSCOPE_COLUMNS]
-    is_not_in_g = np.linalg.norm(acceleration.mean(axis=0), axis=0) > MOST_LASTING
-    is_broken = (~is_number).any() | is_not_in_g
-    samples = _low_passed(np.hstack([turning, acceleration]), spec)  # as a recording holds them
+class _Sensor(NamedTuple):
+    values: np.ndarray  # (window, 3), with 0 for any that is no number
+    is_sound: np.ndarray  # all are numbers
+    is_there: np.ndarray  # not all are 0
 
+    @classmethod
+    def of(cls, samples: np.ndarray) -> Self:
+        is_number = np.abs(samples) < LARGEST_SAMPLE  # which NaN is not
+        values = np.where(is_number, samples, 0)
+        return cls(values, is_number.all(), np.abs(values).max() > 0)
+
+
+def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Network) -> Arrays:
+    """The answer for (window, 6) samples.
+
+    A window that lacks a sensor which the model needs, or has a faulty value in one that it reads,
+    is `unknown`, and the recogniser then starts again from nothing.
+    """
+    spec, unknown = model.schema, len(model.possible_answers) - 1
+    acceleration = _Sensor.of(samples[:, ACCELERATION_COLUMNS])
+    gyroscope = _Sensor.of(samples[:, GYROSCOPE_COLUMNS])
+    lasting = np.linalg.norm(acceleration.values.mean(axis=0), axis=0)
+    is_in_g = lasting < MOST_LASTING
+    has = {"acceleration": acceleration.is_there, "gyroscope": gyroscope.is_there}
+    has["gravity"] = is_in_g & (lasting > HIDDEN_GRAVITY)
+    is_sound = {"acceleration": acceleration.is_sound & is_in_g, "gyroscope": gyroscope.is_sound}
+    conditions = [has[sensor] for sensor in needed_sensors(model)]
+    conditions += [is_sound[sensor] for sensor in is_sound if sensor in spec.sensors]
+    is_broken = ~reduce(np.bitwise_and, conditions)
+
+    samples = _low_passed(np.hstack([gyroscope.values, acceleration.values]), spec)
     row = _row(samples, spec, memory)
     probabilities = per_window(network(row), model)
-    has_gyroscope = np.abs(samples[:, GYROSCOPE_AXES]).max() > 0
-    evidence = Evidence(row, probabilities, np.zeros(1), has_gyroscope)
+    evidence = Evidence(row, probabilities, np.zeros(1), has["gyroscope"])
     number, probability = model.calibration.answer_from_past(evidence, model.classes, memory)
 
     steps = np.zeros(1)
-    if "acceleration" in spec.sensors and any(map(is_gait, model.classes)):
-        is_stepping = stepping(number, probabilities, model)
+    if any(map(is_gait, model.classes)):
+        is_stepping = stepping(number, probabilities, model) & has["gravity"]
         steps = steps_from_past(samples[:, ACCELERATION_AXES], is_stepping, spec, memory)
 
     number = np.where(is_broken, unknown, number)
