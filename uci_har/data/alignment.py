@@ -48,17 +48,19 @@ def aligned_schema(data: Dataset, schema: Schema, new_classes: bool) -> Schema:
         optional = {"gyroscope"} if ours.is_motion_signals else set()
         if lacking := set(schema.sensors) - set(ours.sensors) - optional:
             raise HarError(f"the model needs {min(lacking)}, which {data.name} lacks.")
+    is_cut_alike = (ours.window, ours.sample_rate) == (schema.window, schema.sample_rate)
+    if ours.view and schema.view and not is_cut_alike:
+        raise HarError(
+            f"the model takes windows of {schema.window} samples at {schema.sample_rate:g} Hz, but "
+            f"{data.name} has {ours.window} at {ours.sample_rate:g} Hz. A saved model cannot change "
+            "its `window` or `rate`: leave them out, or train a new model."
+        )
     shape = ours.shape if order is None else (*ours.shape[:-1], len(order))
     if (shape, ours.per_step) != (schema.shape, schema.per_step):
         labels = {False: "a label per row", True: "a label per step"}
         raise HarError(
             f"the model takes rows of shape {schema.shape} with {labels[schema.per_step]}, but "
             f"{data.name} has {ours.shape} with {labels[ours.per_step]}."
-        )
-    if schema.view and (ours.window, ours.sample_rate) != (schema.window, schema.sample_rate):
-        raise HarError(
-            f"the model takes windows of {schema.window} samples at {schema.sample_rate:g} Hz, but "
-            f"{data.name} has {ours.window} at {ours.sample_rate:g} Hz."
         )
     matched = match_classes(ours.classes, schema.classes)
     if not (matched or new_classes):
