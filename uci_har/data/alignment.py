@@ -52,8 +52,8 @@ def aligned_schema(data: Dataset, schema: Schema, new_classes: bool) -> Schema:
     if ours.view and schema.view and not is_cut_alike:
         raise HarError(
             f"the model takes windows of {schema.window} samples at {schema.sample_rate:g} Hz, but "
-            f"{data.name} has {ours.window} at {ours.sample_rate:g} Hz. A saved model cannot change "
-            "its `window` or `rate`: leave them out, or train a new model."
+            f"{data.name} has {ours.window} at {ours.sample_rate:g} Hz. A saved model cannot "
+            "change its `window` or `rate`: leave them out, or train a new model."
         )
     shape = ours.shape if order is None else (*ours.shape[:-1], len(order))
     if (shape, ours.per_step) != (schema.shape, schema.per_step):

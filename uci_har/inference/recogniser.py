@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -100,7 +100,7 @@ def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Networ
     gyroscope = _Sensor.of(samples[:, GYROSCOPE_COLUMNS])
     lasting = np.linalg.norm(acceleration.values.mean(axis=0), axis=0)
     is_in_g = lasting < MOST_LASTING
-    has = {"acceleration": acceleration.is_there, "gyroscope": gyroscope.is_there}
+    has: dict[str, Any] = {"acceleration": acceleration.is_there, "gyroscope": gyroscope.is_there}
     has["gravity"] = is_in_g & (lasting > HIDDEN_GRAVITY)
     is_sound = {"acceleration": acceleration.is_sound & is_in_g, "gyroscope": gyroscope.is_sound}
     conditions = [has[sensor] for sensor in needed_sensors(model)]
