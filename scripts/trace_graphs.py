@@ -40,6 +40,7 @@ def default_stages() -> Iterator[Stage]:
         recipe = replace(find_recipe(name), any_orientation=schema.is_motion_signals)
         with suppress(HarError):  # not every network suits every kind of data
             yield from (*body_stages(recipe, schema), softmax(schema), loss(schema))
+            yield loss(schema, of_votes=True)
 
 
 def template(stage: Stage) -> dict[str, Any]:

@@ -21,6 +21,7 @@ _FRONT_WORDS = {
     "fronts.Embed": "embedded",
     "fronts.Frames": "in frames",
     "fronts.Motion": "through the motion front end",
+    "fronts.SlowAndQuickMotion": "through the motion front end, slow and quick",
     "fronts.Standardise": "standardised",
 }
 
@@ -59,22 +60,25 @@ def training_graph(graph: Graph, schema: Schema) -> Graph:
     """An inference graph, with augmentation before it and `loss` and `accuracy` after it."""
     if schema.is_motion_signals:
         graph = AUGMENT.graph().then(graph)
-    return graph.then(loss(schema).graph()).only("loss", "accuracy").with_masks()
+    objective = loss(schema, of_votes="votes" in graph.outputs)
+    return graph.then(objective.graph()).only("loss", "accuracy").with_masks()
 
 
 def with_classes(graph: Graph, count: int) -> tuple[Graph, list[str]]:
     """The graph with its last layer resized to `count` classes, and that layer's parameters."""
-    name = graph.outputs["logits"][0]
-    head = graph.nodes[name]
+    names = [graph.outputs[k][0] for k in ("logits", "votes") if k in graph.outputs]
+    head = graph.nodes[names[0]]
     uses = Counter(source for node in graph.nodes.values() for source, _ in node.inputs)
-    is_its_own = all(uses[k] == 1 and k in graph.trainable for k, _ in head.inputs[1:])
+    is_its_own = all(uses[k] == len(names) and k in graph.trainable for k, _ in head.inputs[1:])
     if head.op != "FullyConnected" or not is_its_own:  # frozen or tied
         raise HarError("this network cannot take new classes. Train a new model on the data.")
     resized = {}
     for source, _ in head.inputs[1:]:
         parameter = graph.parameters[source]
         resized[source] = parameter._replace(shape=(count, *parameter.shape[1:]), centre=0.0)
-    nodes = graph.nodes | {name: head._replace(attrs=head.attrs | {"num_hidden": str(count)})}
+    nodes = dict(graph.nodes)
+    for name in names:
+        nodes[name] = nodes[name]._replace(attrs=nodes[name].attrs | {"num_hidden": str(count)})
     return replace(graph, nodes=nodes, parameters=graph.parameters | resized), list(resized)
 
 
@@ -111,6 +115,8 @@ def _network(recipe: Recipe, schema: Schema, shape: Shape) -> Stage:
         raise HarError(f"{recipe.name} needs sequences of at least {least} frames, not {shape[0]}.")
     if recipe.reads == "channels":
         arguments |= sizes
+    if recipe.reads_quick_motion and schema.view == "motion":
+        arguments["widths"] = _motion_widths(schema.window // shape[0])
     return Stage(recipe.network, arguments, sizes)
 
 
@@ -132,10 +138,18 @@ def _front(recipe: Recipe, schema: Schema) -> tuple[list[Stage], Shape]:
     longest = 1 if schema.per_step else max(1, min(recipe.frame, steps // LEAST_FRAMES))
     frame = max(size for size in range(1, longest + 1) if steps % size == 0)
     if schema.view == "motion":
-        width = 9 * frame + 6  # three vectors a sample; then their three sizes, and gravity
-        return [Stage("fronts.Motion", {"frame": frame})], (steps // frame, width)
+        slow, quick = _motion_widths(frame)
+        if recipe.reads_quick_motion:
+            both = Stage("fronts.SlowAndQuickMotion", {"frame": frame})
+            return [both], (steps // frame, slow + quick)
+        return [Stage("fronts.Motion", {"frame": frame})], (steps // frame, slow)
     width = 2 * channels * frame  # each channel, and its change
     return [_standardise(schema), Stage("fronts.Frames", {"width": width})], (steps // frame, width)
+
+
+def _motion_widths(frame: int) -> tuple[int, int]:
+    """Three vectors a sample for slow motion, and four for quick; then their sizes, and gravity."""
+    return 9 * frame + 6, 12 * frame + 7
 
 
 def _upright(recipe: Recipe, schema: Schema) -> list[Stage]:
@@ -150,5 +164,6 @@ def softmax(schema: Schema) -> Stage:
     return Stage("objectives.Softmax", {"rank": 3 if schema.per_step else 2})
 
 
-def loss(schema: Schema) -> Stage:
-    return Stage("objectives.CrossEntropy", {"classes": len(schema.classes)})
+def loss(schema: Schema, of_votes: bool = False) -> Stage:
+    block = "objectives.VotesCrossEntropy" if of_votes else "objectives.CrossEntropy"
+    return Stage(block, {"classes": len(schema.classes)})

@@ -134,15 +134,36 @@ class Motion(Front):
     def hybrid_forward(self, F: Any, x: Any) -> Any:
         turning, acceleration = x.swapaxes(1, 2).split(2, axis=1)  # (batch, 3, steps)
         angle = F.cumsum(turning, axis=2) / ANGLE_UNIT  # it brings out slow sway
-        vectors = F.concat(turning, angle, acceleration, dim=1)
-        centred = F.broadcast_sub(vectors, vectors.mean(axis=2, keepdims=True)).reshape((0, 3, -1))
+        return self._describe(F, [turning, angle, acceleration], acceleration)
+
+    def _describe(self, F: Any, vectors: list[Any], acceleration: Any) -> Any:
+        """Frames of the vectors' shapes, each with their sizes and gravity beside it."""
+        count, axes = len(vectors), F.concat(*vectors, dim=1)
+        centred = F.broadcast_sub(axes, axes.mean(axis=2, keepdims=True)).reshape((0, count, -1))
         size = F.sqrt(centred.square().mean(axis=2, keepdims=True) + NOISE_FLOOR**2)
-        shapes = F.broadcast_div(centred, size).reshape((0, 9, -1, self.frame))
+        shapes = F.broadcast_div(centred, size).reshape((0, 3 * count, -1, self.frame))
         frames = shapes.swapaxes(1, 2).reshape((0, 0, -1))
         gravity = acceleration.mean(axis=2, keepdims=True)
-        context = F.concat(size.log() / 2 - TYPICAL_LOG_SIZE, gravity, dim=1)  # (batch, 6, 1)
+        context = F.concat(size.log() / 2 - TYPICAL_LOG_SIZE, gravity, dim=1)
         repeated = F.broadcast_like(context.swapaxes(1, 2), frames, lhs_axes=(1,), rhs_axes=(1,))
         return F.concat(frames, repeated, dim=2)
+
+
+class SlowAndQuickMotion(Motion):
+    """`Motion`, then the same with each sensor's step-to-step change in place of the angle.
+
+    The angle brings out slow sway, and the changes quick tremor, so networks on the two err on
+    different windows. A `Pair` on them scored more than three members on `Motion` alone.
+
+    (batch, steps, 6) becomes (batch, steps / frame, (9 * frame + 6) + (12 * frame + 7)).
+    """
+
+    def hybrid_forward(self, F: Any, x: Any) -> Any:
+        change = x - F.concat(_steps(x, 0, 1), _steps(x, 0, -1), dim=1)
+        turning, acceleration = x.swapaxes(1, 2).split(2, axis=1)
+        vectors = [turning, acceleration, *change.swapaxes(1, 2).split(2, axis=1)]
+        slow, quick = super().hybrid_forward(F, x), self._describe(F, vectors, acceleration)
+        return F.concat(slow, quick, dim=2)
 
 
 class Compress(Front):

@@ -1,4 +1,4 @@
-"""The project's most accurate network."""
+"""A small convolutional network, for the motion front end."""
 
 from collections.abc import Sequence
 from typing import Any

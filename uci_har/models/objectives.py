@@ -41,3 +41,13 @@ class CrossEntropy(gluon.HybridBlock):
         target = hard + F.broadcast_mul(evened, smoothing)
         loss = -F.sum(target * F.log_softmax(logits, axis=-1))
         return loss / count, F.sum(F.argmax(logits, axis=-1) == label) / count
+
+
+class VotesCrossEntropy(CrossEntropy):
+    """The same for (batch, members, classes): each member has to get the label right by itself."""
+
+    inputs = ("votes", "label")
+
+    def hybrid_forward(self, F: Any, votes: Any, label: Any, smoothing: Any) -> tuple[Any, Any]:
+        labels = F.broadcast_like(label.expand_dims(1), votes, lhs_axes=(1,), rhs_axes=(1,))
+        return super().hybrid_forward(F, votes, labels, smoothing)

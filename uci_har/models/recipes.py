@@ -37,7 +37,8 @@ _CHOICES = {
 _SHARES = {"momentum", "label_smoothing", "dropout"}
 _SHARES |= {"flip", "gain", "tempo", "vigour", "drop_gyroscope"}
 _NOT_SETTINGS = {"name", "network", "architecture", "reads", "two_class_network"}
-_NOT_SETTINGS |= {"centres_features", "augmentation", "scaling", "any_orientation"}
+_NOT_SETTINGS |= {"reads_quick_motion", "centres_features"}
+_NOT_SETTINGS |= {"augmentation", "scaling", "any_orientation"}
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Recipe:
     network: str  # a Gluon block in this package, as `module.Class`
     architecture: dict[str, Any] = field(default_factory=dict)  # that block's settings
     reads: Literal["row", "channels", "frames"] = "frames"  # flat; each apart; or in time order
+    reads_quick_motion: bool = False  # as well as the usual motion front end
     two_class_network: str = ""  # a block that stands in for it when there are just two classes
     centres_features: bool = True  # UCI HAR's, that is; other columns are always standardised
     view: str = "motion"
@@ -214,6 +216,13 @@ _RECIPES = (
     Recipe(
         "motionnet-small", "motionnet.MotionNet", {"filters": [16, 24, 32]},
         epochs=32, references=400,
+    ),
+    # At about the same cost, three members or one wide network scored no better on the folds.
+    # The decay, smoothing, vigour and tempo were set together; each alone is within the noise.
+    Recipe(
+        "motionnet-large", "pair.Pair", reads_quick_motion=True,
+        epochs=52, weight_decay=0.1, label_smoothing=0.2,
+        augmentation=Augmentation(vigour=0.2, tempo=0.12, drop_gyroscope=0.0),
     ),
 )  # fmt: skip
 NAMES = tuple(recipe.name for recipe in _RECIPES)
