@@ -23,7 +23,8 @@ WALK_CADENCE = 114
 def plain_answers(monkeypatch):
     def classify(model, x, stretches, engine, **_):
         names = np.where(x[..., 3:].std(axis=1).max(axis=1) > 0.1, "WALKING", "SITTING")
-        return names, np.ones(len(x)), names[:, None] == np.array(model.classes)
+        numbers = list(map(model.possible_answers.index, names))
+        return numbers, np.ones(len(x)), names[:, None] == np.array(model.classes)
 
     monkeypatch.setattr("uci_har.inference.timeline.classify_windows", classify)
 
