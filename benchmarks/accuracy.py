@@ -1,5 +1,6 @@
 """Every model's accuracy: on the folds, where its settings were chosen, and on the test set."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,26 +31,22 @@ ABLATIONS = {
     "No gain or offset, so the phone's own miscalibration can be used": {"gain": 0, "offset": 0},
     "8 epochs, not 32": {"epochs": 8},
 }
+FOLD_SEEDS = {"motionnet-large": range(100, 105)}
+"""Seeds that played no part in choosing that recipe. The others have 0, 1 and 2."""
 
 
 def main(source: Path, ctx: str) -> None:
-    def experiment(name: str, seeds: int, folds: int | None, **settings: object) -> Experiment:
-        data = load_data(source, find_recipe(name).with_settings(**settings).view)
-        models = grid_entries(find_recipe(name), data, settings, {})
-        return Experiment(models, range(seeds), folds, ctx=ctx)
-
-    rows, selection = [], {name: experiment(name, 3, 3).run() for name in NAMES}
+    experiment = partial(_experiment, source, ctx)
+    selection = {name: experiment(name, FOLD_SEEDS.get(name, range(3)), 3).run() for name in NAMES}
+    rows = []
     for name in NAMES:
-        tested = experiment(name, 10 if name == "motionnet" else 5, None).run()
-        size, on_folds = f"{tested[0].parameters:,}", f"{_percent(selection[name]).mean():.2f}"
-        test = f"{_percent(tested).mean():.2f} ± {_percent(tested).std(ddof=1):.2f}"
-        smoothed = f"{100 * np.mean([run.scores.smoothed_accuracy for run in tested]):.2f}"
-        rows.append((f"`{name}`", size, on_folds, test, PUBLISHED.get(name, ""), smoothed))
+        tested = experiment(name, range(10 if name == "motionnet" else 5), None).run()
+        rows.append(_row(name, selection[name], tested))
     header = ("Model", "Parameters", "Folds", "Test", "Published", "Test, smoothed")
     publish("docs/models.md", "accuracy", header, rows)
 
     variants = {"`motionnet`": selection["motionnet"]}
-    variants |= {k: experiment("motionnet", 3, 3, **v).run() for k, v in ABLATIONS.items()}
+    variants |= {k: experiment("motionnet", range(3), 3, **v).run() for k, v in ABLATIONS.items()}
     rows = [
         (k, f"{_percent(v).mean():.2f}", f"{_sit_stand(v) / 3:.0f}") for k, v in variants.items()
     ]
@@ -57,12 +54,26 @@ def main(source: Path, ctx: str) -> None:
         "docs/models.md", "ablation", ("Variant", "Folds", "Sitting and standing confused"), rows
     )
 
-    people = _percent(experiment("motionnet", 1, None).leaving_one_person_out().run())
+    people = _percent(experiment("motionnet", range(1), None).leaving_one_person_out().run())
     figures = [f"{f(people):.2f}" for f in (np.mean, np.median, np.min)]
     publish(
         "docs/models.md", "people", ("People", "Mean", "Median", "Worst"), [(len(people), *figures)]
     )
     _other_data()
+
+
+def _experiment(
+    source: Path, ctx: str, name: str, seeds: range, folds: int | None, **settings: object
+) -> Experiment:
+    data = load_data(source, find_recipe(name).with_settings(**settings).view)
+    return Experiment(grid_entries(find_recipe(name), data, settings, {}), seeds, folds, ctx=ctx)
+
+
+def _row(name: str, on_folds: list[Run], tested: list[Run]) -> tuple[str, ...]:
+    size, folds = f"{tested[0].parameters:,}", f"{_percent(on_folds).mean():.2f}"
+    test = f"{_percent(tested).mean():.2f} ± {_percent(tested).std(ddof=1):.2f}"
+    smoothed = f"{100 * np.mean([run.scores.smoothed_accuracy for run in tested]):.2f}"
+    return f"`{name}`", size, folds, test, PUBLISHED.get(name, ""), smoothed
 
 
 def _other_data() -> None:
