@@ -91,3 +91,21 @@ def test_a_setting_that_cannot_work_is_explained(cli, request, arguments, messag
         request.getfixturevalue("mxnet")
     result = cli("train", *arguments)
     assert result.status == 2 and message in result.err
+
+
+def test_the_pairs_answer_is_the_mean_of_its_votes_also_with_a_class_fewer():
+    data = load_data("demo")
+    model = train(
+        "motionnet-large", replace(data, train=data.train[::20]), epochs=1, calibrate=False
+    )
+    rows = data.test[data.test.y < 5][::20]
+    fewer = replace(
+        data,
+        train=rows,
+        test=rows[:0],
+        schema=replace(data.schema, classes=data.schema.classes[:5]),
+    )
+    adapted = train(model, fewer, epochs=1, calibrate=False)
+    outputs = adapted.outputs(rows.x, "logits", "votes")
+    assert outputs["votes"].shape == (len(rows), 2, 5)
+    np.testing.assert_allclose(outputs["votes"].mean(axis=1), outputs["logits"], atol=1e-5)
