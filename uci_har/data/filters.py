@@ -67,20 +67,12 @@ class GravityFilter(NamedTuple):
 
 @cache
 def gravity_filter(rate: float, block: int) -> GravityFilter:
-    # The analogue filter y''' + 2y'' + 2y' + y = x, with y and its two derivatives for a state.
-    analogue = np.array([[0, 1, 0], [0, 0, 1], [-1, -2, -2]])
-    # The bilinear transform makes it digital: next = a @ state + b x, and y = c @ state + d x.
-    half_step = np.tan(np.pi * GRAVITY_CUTOFF / rate)
-    inverse = np.linalg.inv(np.eye(3) - half_step * analogue)
-    a, b = 2 * inverse - np.eye(3), 2 * half_step * inverse[:, -1]
-    c, d = inverse[0], b[0] / 2
-
-    powers = np.array(list(accumulate([a] * block, np.matmul, initial=np.eye(3))))
-    impulse_response = np.append(d, c @ powers[:-2] @ b)
+    a, b, c, _ = _state_space(rate)
+    powers = _powers(a, block)
     lags = np.subtract.outer(np.arange(block), np.arange(block))
     return GravityFilter(
         output_from_state=c @ powers[:-1],
-        output_from_input=np.where(lags >= 0, impulse_response[lags], 0),
+        output_from_input=np.where(lags >= 0, _impulse_response(rate, block)[lags], 0),
         state_from_state=powers[-1],
         state_from_input=(powers[-2::-1] @ b).T,  # an earlier sample has more steps to go
     )
@@ -88,5 +80,26 @@ def gravity_filter(rate: float, block: int) -> GravityFilter:
 
 @cache
 def _taps(rate: float) -> np.ndarray:
-    impulse_response = gravity_filter(rate, round(MEMORY_SECONDS * rate)).output_from_input[:, 0]
-    return (impulse_response / impulse_response.sum()).astype(np.float32)
+    response = _impulse_response(rate, round(MEMORY_SECONDS * rate))
+    return (response / response.sum()).astype(np.float32)
+
+
+def _impulse_response(rate: float, length: int) -> np.ndarray:
+    a, b, c, d = _state_space(rate)
+    return np.append(d, c @ _powers(a, length)[:-2] @ b)
+
+
+def _state_space(rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The a, b, c and d of: next state = a @ state + b x, and y = c @ state + d x."""
+    # The analogue filter y''' + 2y'' + 2y' + y = x, with y and its two derivatives for a state.
+    analogue = np.array([[0, 1, 0], [0, 0, 1], [-1, -2, -2]])
+    # The bilinear transform makes it digital.
+    half_step = np.tan(np.pi * GRAVITY_CUTOFF / rate)
+    inverse = np.linalg.inv(np.eye(3) - half_step * analogue)
+    a, b = 2 * inverse - np.eye(3), 2 * half_step * inverse[:, -1]
+    return a, b, inverse[0], b[0] / 2
+
+
+def _powers(matrix: np.ndarray, highest: int) -> np.ndarray:
+    """From the identity up."""
+    return np.array(list(accumulate([matrix] * highest, np.matmul, initial=np.eye(len(matrix)))))
