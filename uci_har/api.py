@@ -13,7 +13,7 @@ from uci_har.data.sources import load_data
 from uci_har.data.splits import TEST_PARTS, hold_out_unseen
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
-from uci_har.experiments.entries import Contender, Grid
+from uci_har.experiments.entries import Contender, Grid, recipe_of
 from uci_har.experiments.plan import Protocol, Source, plan_comparison, seeds_from
 from uci_har.inference.model import Model
 from uci_har.inference.modelfile import PRETRAINED, as_model
@@ -220,7 +220,7 @@ def load_for(
     split_seed: int | None, **options: Any,
 ) -> Dataset:  # fmt: skip
     """Load data in the form that a recipe takes, or that a saved model was trained on."""
-    recipe = _recipe_of(trainable).with_settings(**settings)
+    recipe = recipe_of(trainable).with_settings(**settings)
     options |= recipe.window_and_rate
     if not isinstance(trainable, Model):
         per_step = recipe.architecture.get("head") == "step"
@@ -235,7 +235,3 @@ def load_for(
     seen = known_rows(trainable.provenance, rows, data.study)
     kept, held, how = hold_out_unseen(data.test, seen, TEST_PARTS, split_seed)
     return replace(data, train=data.test[kept], test=data.test[held], split=how)
-
-
-def _recipe_of(trainable: Trainable) -> Recipe:
-    return trainable if isinstance(trainable, Recipe) else trainable.recipe

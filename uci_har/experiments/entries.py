@@ -11,6 +11,7 @@ import numpy as np
 from uci_har.data.dataset import Dataset
 from uci_har.errors import HarError
 from uci_har.experiments.experiment import Entry, check_size
+from uci_har.inference.model import Model
 from uci_har.models.own import ANY_CLASSES, OwnModel, is_classifier
 from uci_har.models.recipes import Recipe
 from uci_har.settings import no_such_setting, plain_name
@@ -65,7 +66,7 @@ def check_settings(models: Collection[Contender], settings: Settings, grid: Grid
             raise no_such_setting(name, known, " or ".join(model.name for model in models))
         for model in takers:
             if name != SHAPE and not name.startswith(PARAMETER):
-                _recipe(model).with_settings(**{name: value})
+                recipe_of(model).with_settings(**{name: value})
 
 
 def _points(grid: Grid) -> Iterator[dict[str, Any]]:
@@ -76,7 +77,7 @@ def _points(grid: Grid) -> Iterator[dict[str, Any]]:
 def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
     if is_classifier(model):
         return _classifier_entry(model, load, settings)
-    data = load(_recipe(model), settings)
+    data = load(recipe_of(model), settings)
     initial = new_model(model, data, settings)
     starts = (p.centre for p in initial.graph.parameters.values() if p.trainable)
     if isinstance(model, OwnModel) and any(np.ptp(values) for values in starts):
@@ -131,11 +132,11 @@ def _takes(model: Contender, name: str) -> bool:
 
 def _defaults(model: Contender) -> dict[str, Any]:
     """A classifier has no epochs or learning rate of ours, whatever its own are called."""
-    settings = _recipe(model).settings
+    settings = recipe_of(model).settings
     if is_classifier(model):
         return {name: settings[name] for name in DATA_SETTINGS if name in settings} | {SHAPE: ""}
     return settings
 
 
-def _recipe(model: Contender) -> Recipe:
+def recipe_of(model: Contender | Model) -> Recipe:
     return model if isinstance(model, Recipe) else model.recipe
