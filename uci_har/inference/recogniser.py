@@ -21,7 +21,7 @@ from uci_har.engines.graph import Arrays, Graph, Shape
 from uci_har.engines.symbols import Tape
 from uci_har.inference.answers import needed_sensors, per_window
 from uci_har.inference.model import Model
-from uci_har.inference.steps import is_gait, stepping, steps_from_past
+from uci_har.inference.steps import knows_a_gait, stepping, steps_from_past
 from uci_har.sensors.channels import ACCELERATION_AXES
 from uci_har.sensors.resampling import Grid, low_pass
 from uci_har.sensors.units import MOST_LASTING
@@ -114,7 +114,7 @@ def recognise(samples: np.ndarray, memory: Memory, model: Model, network: Networ
     number, probability = model.calibration.answer_from_past(evidence, model.classes, memory)
 
     steps = np.zeros(1)
-    if any(map(is_gait, model.classes)):
+    if knows_a_gait(model):
         is_stepping = stepping(number, probabilities, model) & has["gravity"]
         steps = steps_from_past(samples[:, ACCELERATION_AXES], is_stepping, spec, memory)
 

@@ -40,6 +40,10 @@ def is_gait(activity: str) -> bool:
     return any(map(GAIT_WORDS.fullmatch, words)) and NEGATIONS.isdisjoint(words)
 
 
+def knows_a_gait(model: Model) -> bool:
+    return any(map(is_gait, model.classes))
+
+
 def stepping(numbers: np.ndarray, unsmoothed: np.ndarray, model: Model) -> np.ndarray:
     """The windows whose answer is a gait, and that look somewhat like one on their own too.
 

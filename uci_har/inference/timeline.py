@@ -13,7 +13,7 @@ from uci_har.data.windows import Windows, require_sensors, windows_of
 from uci_har.engines.engine import Engine
 from uci_har.inference.answers import Classified, classify_windows, needed_sensors
 from uci_har.inference.model import Model
-from uci_har.inference.steps import Steps, count_steps, is_gait, stepping
+from uci_har.inference.steps import Steps, count_steps, knows_a_gait, stepping
 from uci_har.inference.wear import NOT_WORN, not_worn
 from uci_har.metrics import bounds
 from uci_har.sensors.recording import Recording
@@ -173,7 +173,7 @@ def _segments(
 
 
 def _can_count_steps(recording: Recording, model: Model) -> bool:
-    if not any(map(is_gait, model.classes)):
+    if not knows_a_gait(model):
         return False
     if "gravity" not in recording.sensors:
         log.info(
