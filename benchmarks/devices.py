@@ -32,7 +32,7 @@ def main(source: Path, ctx: str) -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         results = {k: _exported(model, recordings, Path(scratch)) for k, model in models.items()}
-    header = ("", "Flash", "RAM", "Run by", "Windows", "Other activity", "Other steps")
+    header = ("", "Flash", "RAM", "Run by", "Windows", "Activity differs", "Steps differ")
     rows = [(name if row[0] else "", *row) for name, own in results.items() for row in own]
     publish(PAGE, "agreement", (*header, "Largest error"), rows)
 

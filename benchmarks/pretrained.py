@@ -51,7 +51,8 @@ def main(source: Path, ctx: str) -> None:
     variants = {"As recorded": usual, "With no gyroscope": without}
     variants |= {f"At {rate} Hz": window_table(model, trials, rate=rate) for rate in SLOW_RATES}
     variants["`Live`, from the past alone"] = live_table(model, trials)
-    header = ("", "Movement", "Sure and wrong", "Other as a gait", "Postures named", "And right")
+    header = ("", "Movement", "Sure and wrong", "Other called a gait")
+    header += ("Postures named", "Named correctly")
     publish(PAGE, "unseen", header, [(name, *_scores(table)) for name, table in variants.items()])
     publish(PAGE, "steps", ("", "Measured"), _steps(model, trials))
 

@@ -12,7 +12,8 @@ from uci_har.experiments.experiment import Experiment
 from uci_har.models.recipes import find_recipe
 
 SEEDS = {"mxnet": 100, "xla": 1000}
-HEADER = ("Engine", "Seeds", "Median", "Mean", "Nine in ten", "All", "Below 87.11", "Collapsed")
+HEADER = ("Engine", "Seeds", "Median", "Mean", "5th to 95th percentile", "Range")
+HEADER += ("Below 87.11", "Collapsed")
 
 
 def main(source: Path, ctx: str) -> None:
