@@ -34,6 +34,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, *groups: Callable[[Any], None]) -> Callable[..., Any]:
+        """Add a command with these groups of flags, and return its `add_argument`."""
         subparser = commands.add_parser(name, help=summary, description=summary)
         for group in groups:
             group(subparser)
@@ -69,7 +70,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         metavar="NAME=A,B",
         help="try each value of a setting; needs --folds",
     )
-
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, as in tcp://10.0.0.5:8786")
 
     add = command("predict", "turn recordings into timelines, steps and days", _device, _hints)
@@ -103,8 +103,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         argv = ["reproduce", *argv]
     options = argparse.Namespace(command_line=shlex.join(["uci-har", *argv]))
     parser.parse_args(argv, options)
-    wants_names = options.command != "report" and getattr(options, "names", False)
-    if wants_names and not (options.report or options.figures):
+    writes_a_report = options.command == "report" or any(
+        getattr(options, flag, None) for flag in ("report", "figures")
+    )
+    if getattr(options, "names", False) and not writes_a_report:
         parser.error("--names needs --report or --figures")
     return options
 
@@ -127,8 +129,8 @@ def _data(parser: argparse.ArgumentParser, repeatable: bool = False) -> None:
         help="what folders and files are named after, as in activity/person or person_activity",
     )
     add("--background", metavar="CLASS", help="a class for the unlabelled stretches of recordings")
-    add("--keep", type=_listed, default=(), metavar="COLUMNS", help="a table's features regardless")
-    add("--drop", type=_listed, default=(), metavar="COLUMNS", help="those that are no features")
+    add("--keep", type=_listed, default=(), metavar="COLUMNS", help="use these as features")
+    add("--drop", type=_listed, default=(), metavar="COLUMNS", help="do not use these as features")
     _hints(parser)
 
 
@@ -177,14 +179,14 @@ def _training(parser: argparse.ArgumentParser) -> None:
         help="chooses the test rows of data that has none",
     )
     add("--epochs", type=_whole(1), metavar="N")
-    add("--report", metavar="HTML", help="also write a page about the run")
+    add("--report", metavar="HTML", help="also write a report on the run")
     _page(parser)
 
 
 def _page(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--figures", metavar="FOLDER", help="save each plot of the page as PDF and PNG")
-    add("--names", action="store_true", help="show people's names in the page")
+    add("--figures", metavar="FOLDER", help="save each plot of the report as PDF and PNG")
+    add("--names", action="store_true", help="show people's names in the report")
 
 
 def _recipe(parser: argparse.ArgumentParser) -> None:
@@ -243,7 +245,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 
 
 def _alternatives(text: str) -> tuple[str, list[Any]]:
-    """JSON values, or else bare words, between commas."""
+    """NAME=A,B as the name and its values, which are read as JSON or else as bare words."""
     name, _, values = text.partition("=")
     if not values.strip():
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")

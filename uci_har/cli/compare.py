@@ -57,9 +57,12 @@ def _print_tables(comparison: Comparison, out: Output) -> None:
         out.say(f"\n{caption}:")
         out.table(table)
         out.say()
-        for line in [*(line for line in tables.legend(table) if line not in explained), *notes]:
-            out.say(line)
-        explained.update(tables.legend(table))
+        for line in tables.legend(table):
+            if line not in explained:
+                out.say(line)
+                explained.add(line)
+        for note in notes:
+            out.say(note)
 
 
 def _print_json(comparison: Comparison, out: Output) -> None:
@@ -68,5 +71,9 @@ def _print_json(comparison: Comparison, out: Output) -> None:
         out.runs(comparison.runs, data_sets[0].data, table=table)
         return
     about = [{"name": standings.name} | about_data(standings.data) for standings in data_sets]
-    runs = [{"data": own.name} | run.to_dict() for own in data_sets for run in own.runs]
+    runs = [
+        {"data": standings.name} | run.to_dict()
+        for standings in data_sets
+        for run in standings.runs
+    ]
     out.json({"data_sets": about, "table": table, "runs": runs})

@@ -13,9 +13,8 @@ from uci_har.inference.modelfile import load_model
 from uci_har.storage import check_writable, write_together
 
 MXNET_ENDINGS = ("-symbol.json", "-0000.params")
-ONNX_PARTS = ("the network alone", "the whole recogniser")
 FORMAT_SUFFIX = re.compile(r"\.(?!v\d)[a-z]\w*")
-"""What would be taken for a format. A version, as in net.v2 or net-1.5, would not."""
+"""A suffix that looks like a file format. A version, as in net.v2 or net-1.5, does not."""
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +41,16 @@ def _onnx(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
     from uci_har.export.onnx_files import checked_network, checked_stream
 
     stream_path = path.with_stem(f"{path.stem}_stream")
-    checked = {path: checked_network(model)}
-    if model.schema.sensors:
+    contents, differences = {}, {}
+    contents[path], differences[path] = checked_network(model)
+    if model.schema.sensors:  # only a model that can read a recording has a recogniser
         check_writable(stream_path, inputs=[source])
-        checked[stream_path] = checked_stream(model)
-    write_together({file: content for file, (content, _) in checked.items()})
-    for (file, (_, difference)), what in zip(checked.items(), ONNX_PARTS, strict=False):
+        contents[stream_path], differences[stream_path] = checked_stream(model)
+    write_together(contents)
+    for file, difference in differences.items():
+        what = "the network alone" if file == path else "the whole recogniser"
         out.say(f"Wrote {file}, {what}. onnxruntime agrees with the model to {difference:.0e}.")
-    return {"files": list(checked)}
+    return {"files": list(contents)}
 
 
 def _c(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:

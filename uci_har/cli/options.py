@@ -35,7 +35,7 @@ def dataset_at(
 
 
 def uci_source(options: Namespace) -> Path | None:
-    """Where UCI HAR is, unless `--data` names other data or a flag asks for more than it is."""
+    """Where UCI HAR is. None if `--data` names other data, or a flag for other data is given."""
     source = options.data or default_source()
     if source in BUILT_IN or options.split_seed or Request(**_data_flags(options)).flags:
         return None
@@ -50,6 +50,7 @@ def _data_flags(options: Namespace) -> dict[str, Any]:
 def check_destinations(
     options: Namespace, *paths: str | None, also_read: str | None = None
 ) -> None:
+    """Refuse `paths` that cannot be written, or that would replace one of the command's inputs."""
     data = options.data or os.environ.get("UCI_HAR_DATA")
     sources = data if isinstance(data, list) else [data]
     models = getattr(options, "models", None) or [getattr(options, "model", "")]

@@ -37,9 +37,10 @@ class Output:
         self.say(f"Data: {data.name}, {sizes}{split}")
 
     def epoch(self, epoch: Epoch) -> None:
-        held = epoch.validation_accuracy
-        validation = "" if held is None else f"  validation accuracy {held:.4f}"
-        self.say(f"Epoch {epoch.number:2}  train accuracy {epoch.accuracy:.4f}{validation}")
+        line = f"Epoch {epoch.number:2}  train accuracy {epoch.accuracy:.4f}"
+        if epoch.validation_accuracy is not None:
+            line += f"  validation accuracy {epoch.validation_accuracy:.4f}"
+        self.say(line)
 
     def model(self, recipe: Recipe, engine: Engine) -> None:
         self.say(f"Model: {recipe.name} on {engine.name}, {engine.device}\n")
@@ -48,10 +49,11 @@ class Output:
         header = ["", *next(iter(table.values()))]
         rows = [header, *([name, *cells.values()] for name, cells in table.items())]
         rows = [[printable(cell) for cell in row] for row in rows]
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         self.say()
         for name, *cells in rows:
-            self.say("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]))
+            aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+            self.say("  ".join([name.ljust(name_width), *aligned]))
 
     def scores(self, run: Run, data: Dataset) -> None:
         scores = run.scores
@@ -87,6 +89,7 @@ def about_data(data: Dataset) -> dict[str, Any]:
 
 
 def simulated(data: Dataset) -> str:
+    """The words that follow "Test accuracy", so that no simulated score passes for a real one."""
     return " on simulated data" if data.simulated else ""
 
 

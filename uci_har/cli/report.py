@@ -35,8 +35,9 @@ def main(options: Namespace) -> None:
 def write_report(
     model: Model, data: Dataset | None, engine: Engine, path: str | None, options: Namespace
 ) -> None:
-    """The published run is drawn over a band of seeds, which are run now."""
-    initial, band = InitialModel(model.recipe, model.schema, model.graph), []
+    """If the model repeats the published run, more seeds are trained, to draw its curve among."""
+    initial = InitialModel(model.recipe, model.schema, model.graph)
+    band = []
     if (
         data
         and model.provenance.was_trained_only_on(data)

@@ -59,9 +59,10 @@ def main(options: Namespace) -> None:
     if options.report or options.figures:
         from uci_har.cli.report import write_report
 
-        origin = {"command": options.command_line, "fingerprint": data.fingerprint()}
-        model = replace(model, provenance=replace(model.provenance, **origin))
-        write_report(model, data, engine, options.report, options)
+        provenance = replace(
+            model.provenance, command=options.command_line, fingerprint=data.fingerprint()
+        )
+        write_report(replace(model, provenance=provenance), data, engine, options.report, options)
 
 
 def _context(accuracy: float) -> str:
@@ -76,10 +77,12 @@ def _many_seeds(
     from uci_har.cli.progress import with_progress
     from uci_har.experiments.experiment import Entry, Experiment
 
-    out, models = Output(options.json), {initial.recipe.name: Entry(initial, data)}
-    runs = with_progress(
-        Experiment(models, seeds(options), None, options.validate, engine.name, options.ctx)
+    out = Output(options.json)
+    models = {initial.recipe.name: Entry(initial, data)}
+    experiment = Experiment(
+        models, seeds(options), validate=options.validate, engine=engine.name, ctx=options.ctx
     )
+    runs = with_progress(experiment)
     scores = np.array([run.scores.accuracy for run in runs])
     out.say(
         f"Test accuracy{simulated(data)} over {len(runs)} seeds: median {np.median(scores):.2%}, "
@@ -87,9 +90,10 @@ def _many_seeds(
         f"range {scores.min():.2%} to {scores.max():.2%}"
     )
     if comparable:
-        below, least = (scores < published.ACCURACY).sum(), published.COLLAPSED_BELOW
+        below = (scores < published.ACCURACY).sum()
+        collapsed = (scores < published.COLLAPSED_BELOW).sum()
         out.say(f"Published: {published.ACCURACY:.2%}. Runs below it: {below} of {len(runs)}.")
-        out.say(f"Runs that collapsed, to under {least:.0%}: {(scores < least).sum()}.")
+        out.say(f"Runs that collapsed, to under {published.COLLAPSED_BELOW:.0%}: {collapsed}.")
     out.runs(runs, data, published_accuracy=published.ACCURACY if comparable else None)
     if options.report or options.figures:
         from uci_har.report.page import seeds_page

@@ -1,4 +1,4 @@
-"""Labels, names and paths come from other people's files, and a terminal obeys what it is sent."""
+"""Text that is safe to print. Names from other people's files could hold escape sequences."""
 
 import io
 import logging
@@ -20,6 +20,6 @@ class PrintableFormatter(logging.Formatter):
 
 
 def escape_what_cannot_be_encoded() -> None:
-    """Standard error already does."""
+    """Make standard output escape a character that it cannot encode, as standard error does."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

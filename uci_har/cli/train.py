@@ -20,12 +20,14 @@ log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> None:
-    out, changes, trainable = Output(options.json), settings(options), find_trainable(options.model)
+    out, changes = Output(options.json), settings(options)
+    trainable = find_trainable(options.model)
     if is_classifier(trainable):
         _score_classifier(options, trainable)
         return
     check_destinations(options, options.out, options.report)
-    check_destinations(options, options.report, also_read=options.model)  # `--out` may replace it
+    # `--out` may replace the saved model that training starts from, but the report may not.
+    check_destinations(options, options.report, also_read=options.model)
     select_engine(options.engine, options.ctx)  # a missing card is named before the data is read
     data = dataset(options, trainable, changes)
     initial = initial_model(trainable, data, changes)
