@@ -30,5 +30,12 @@ _SPELLINGS = {
 def usual_name(name: str) -> str:
     """The name that all spellings of an activity share."""
     plain = re.sub(r"[\s_-]", "", name).casefold()
-    usual = (usual for usual, spelling in _SPELLINGS.items() if re.fullmatch(spelling, plain))
-    return next(usual, plain if plain.isalpha() else name.casefold())
+    for usual, spelling in _SPELLINGS.items():
+        if re.fullmatch(spelling, plain):
+            return usual
+    return plain if plain.isalpha() else name.casefold()
+
+
+def is_usual_activity(name: str) -> bool:
+    """Whether it is a spelling of one of the activities above."""
+    return usual_name(name) in _SPELLINGS

@@ -39,8 +39,10 @@ def from_arrays(
         is_test: (rows,) booleans. Without it, a quarter is held out, chosen by `split_seed`.
     """
     schema, samples = describe(x, y, subjects, columns, tokens)
-    if is_test is not None and (is_test := np.asarray(is_test, bool)).shape != (len(samples),):
-        raise HarError(f"is_test should have the shape ({len(samples)},), not {is_test.shape}.")
+    if is_test is not None:
+        is_test = np.asarray(is_test, bool)
+        if is_test.shape != (len(samples),):
+            raise HarError(f"is_test should have the shape ({len(samples)},), not {is_test.shape}.")
     return with_test_set(name, schema, samples, is_test, split_seed)
 
 
@@ -59,10 +61,12 @@ def describe(
     y = y[:, 0] if y.shape == (len(x), 1) else y
     if y.shape != x.shape[:1] and (is_table or y.shape != x.shape[:2]):
         raise HarError(f"y should hold a label per row or per step of x {x.shape}, not {y.shape}.")
-    if subjects is not None and (subjects := np.asarray(subjects)).shape != x.shape[:1]:
-        raise HarError(f"subjects should have the shape ({len(x)},), not {subjects.shape}.")
-    if subjects is not None and (subjects != subjects).any():  # of any dtype
-        raise HarError("subjects holds NaN. Give every row its person.")
+    if subjects is not None:
+        subjects = np.asarray(subjects)
+        if subjects.shape != x.shape[:1]:
+            raise HarError(f"subjects should have the shape ({len(x)},), not {subjects.shape}.")
+        if (subjects != subjects).any():  # unlike `np.isnan`, this takes any dtype
+            raise HarError("subjects holds NaN. Give every row its person.")
     if tokens and not (x.dtype.kind in "iuf" and np.isfinite(x).all()):
         raise HarError("tokens should be whole numbers.")
     if not is_table and x.shape[1] < 2:

@@ -1,7 +1,7 @@
 """Which columns of a table are features, by their names and by their values.
 
-One that counts rows, tells the time, names a person or restates the label is not: it would raise
-the score and be of no use on new rows.
+A column that counts rows, tells the time, names a person or restates the label is no feature: it
+would raise the score and be of no use on new rows.
 """
 
 import re
@@ -35,7 +35,7 @@ _COUNTER = re.compile(
 _IDENTIFIER = re.compile(r"(.*[ .-])?(id|uuid)|name|file ?(name)?")
 
 FEWEST_ROWS = 20
-"""In fewer, values can look like anything."""
+"""In a table with fewer, columns are judged by their names alone."""
 MOST_ROWS = 20_000
 MOST_COLUMNS = 32
 """So many rows, and so many other columns, are enough to test a column on."""
@@ -50,7 +50,8 @@ RECENT_DATES = (2004_01_01, 2039_12_31)
 CLOCK_CORRELATION = 0.995
 """The correlation of a clock with the row number. That of a sorted normal sample is 0.98."""
 STUDY_SPAN = 0.1
-"""Of the time since 1970, so about five years. A measurement as large as a date varies more."""
+"""The most that a study's dates span, as a share of the time since 1970: about five years.
+A measurement whose values are as large as dates varies by more."""
 EXCEPTIONS = 0.01
 """The share of rows in which a copy of the label may differ from it, as by slips in typing."""
 MOST_CODES = 5
@@ -58,13 +59,14 @@ CODE_GAP = 4
 """Codes such as 11, 12, 21, 22 restate the label. A class has at most `MOST_CODES`, and the gaps
 between classes are over `CODE_GAP` times those within one."""
 ROWS_PER_CODE = 5
-"""With fewer, they could be a coarse measurement that happens to separate the classes."""
+"""With fewer rows for each, codes could be a coarse measurement that separates the classes."""
 FEWEST_PEOPLE = 4
 """Fewer different numbers cannot be told from the levels of a feature."""
 LEAST_F_RATIO = 4
 """The F ratio at which groups of rows plainly differ."""
 UNORDERED = 0.6
-"""The von Neumann ratio is 1 for groups in no order, and at most 0.3 for a steady trend."""
+"""The von Neumann ratio, scaled to be 1 for groups in no order, above which there is no trend.
+A steady trend gives at most 0.3."""
 MEDIAN_SQUARE = 0.455
 """The median of chi-squared with one degree of freedom. It turns a median into a mean."""
 SIGNAL_CORRELATION = 0.5
@@ -73,7 +75,7 @@ SIGNAL_CORRELATION = 0.5
 
 class Screening(NamedTuple):
     left_out: dict[str, str]  # with the reason for each
-    people: list[str]  # where none were known, the column that tells them apart, or its rivals
+    people: list[str]  # where none were given: the column that names them, or every candidate
     in_time_order: bool
 
 
@@ -102,7 +104,8 @@ def screen_columns(
     def remaining() -> list[str]:
         return [name for name in table if name not in left_out and name not in text]
 
-    # Copies of a row can differ in a counter, and hide a clock until that is gone.
+    # Repeated rows hide a clock's even steps, and are not seen to be repeats while they differ in
+    # a counter. So each counter that is found is left out, and the search is made again.
     head = table.head(MOST_ROWS)
     while True:
         rows = head[_is_first_copy(head[remaining()])]
@@ -144,9 +147,10 @@ def screen_columns(
 
 
 def _people(identifiers: pd.DataFrame) -> list[str]:
-    """The column that the others nest in, so that keeping its groups apart keeps all apart.
+    """The column within which all the others are nested; or, if there is none, every candidate.
 
-    Sessions that are numbered anew for each person nest in nobody, and are passed over.
+    A split by that column is a split by the others too. Sessions that are numbered anew for each
+    person are nested in no column, so the second try leaves sessions out.
     """
     no_sessions = [name for name in identifiers if not SESSION.fullmatch(spaced(name))]
     for names in (list(identifiers), no_sessions):
@@ -174,7 +178,7 @@ def _is_counter(values: np.ndarray) -> bool:
         return True
     if _keeps_pace_with_the_rows(values) or _is_written_as_dates(levels):
         return True
-    # In shuffled rows, it still takes each value equally often, or never takes one twice.
+    # In shuffled rows, a counter still takes each value equally often, or never takes one twice.
     equally_often = (counts == np.median(counts)).mean() > MOSTLY
     if len(levels) >= FEWEST_ROWS and equally_often and _are_even(gaps):
         return True
@@ -210,13 +214,16 @@ def _are_even(steps: np.ndarray) -> bool:
 
 
 def _keeps_pace_with_the_rows(values: np.ndarray) -> bool:
-    """As a clock does, however uneven its steps. A sorted measurement slows down in the middle."""
+    """Whether the values rise in line with the row number, as a clock does.
+
+    A sorted measurement rises too, but more slowly in the middle, where most of its values lie.
+    """
     rises = (np.diff(values) > 0).mean() > MOSTLY
     return bool(rises and np.corrcoef(values, np.arange(len(values)))[0, 1] > CLOCK_CORRELATION)
 
 
 def _is_written_as_dates(levels: np.ndarray) -> bool:
-    """As 20240501."""
+    """Whether every value is a date such as 20240501."""
     if not (RECENT_DATES[0] <= levels[0] and levels[-1] <= RECENT_DATES[1]):
         return False
     days = pd.to_datetime(levels.astype(int).astype(str), format="%Y%m%d", errors="coerce")
@@ -230,7 +237,7 @@ def _is_recent_date(levels: np.ndarray) -> bool:
 
 
 def _restates(values: np.ndarray, y: np.ndarray) -> bool:
-    """As the label's code does, or a column of its one-hot form."""
+    """Whether the class decides the value, as with the label's code or a one-hot column of it."""
     classes = y.max() + 1
     has_repeats = len(y) >= max(FEWEST_ROWS, 2 * classes)
     if not has_repeats or not _follows(y, values):
@@ -273,10 +280,10 @@ def _determines(groups: np.ndarray, values: np.ndarray) -> bool:
 def _identifies(
     values: np.ndarray, is_text: bool, y: np.ndarray, residuals: pd.DataFrame, name: str
 ) -> bool:
-    """Whether a column numbers or names people, screened by the `residuals` of the other columns.
+    """Whether a column numbers or names people, judged by the `residuals` of the other columns.
 
-    Rows that share a value are then alike. So are those of a measurement, but there neighbouring
-    values are alike too, which people 7 and 8 are not.
+    One person's rows are alike. So are the rows that share a value of a measurement, but those are
+    also like the rows of the next value, whereas persons 7 and 8 have nothing in common.
     """
     levels, group_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
     if len(values) < max(FEWEST_ROWS, 2 * len(levels)) or len(levels) < 2:
@@ -327,7 +334,6 @@ def _is_continuous(table: pd.DataFrame, y: np.ndarray) -> bool:
         return False
     steps = np.diff(table.to_numpy(), axis=0)[np.diff(y) == 0]
     is_sorted = (steps > 0).any(axis=0) != (steps < 0).any(axis=0)
-    correlated = (residuals[1:] * residuals[:-1]).sum(0) > SIGNAL_CORRELATION * np.square(
-        residuals
-    ).sum(0)
+    lagged_products = (residuals[1:] * residuals[:-1]).sum(0)
+    correlated = lagged_products > SIGNAL_CORRELATION * np.square(residuals).sum(0)
     return bool(2 * correlated.sum() > len(correlated) and not is_sorted.any())

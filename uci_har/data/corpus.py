@@ -24,7 +24,7 @@ class Trial(NamedTuple):
     placement: str  # pocket, thigh, waist, hand, bag, chest, arm or wrist
     # walking, upstairs, downstairs, jogging, sitting, standing, lying, cycling, vehicle, other:NAME
     activity: str
-    samples: np.ndarray  # as a Stretch has them
+    samples: np.ndarray  # (samples, 6), in the order and units of a Stretch
     has_gyroscope: bool
     steps: int | None = None  # the true count, where there is one
 
@@ -43,20 +43,27 @@ def is_corpus_file(path: Path) -> bool:
 def read_corpus_file(path: Path) -> list[Trial]:
     """One data set's `.npz`, whose trials lie one after another."""
     arrays = read_npz(path)
-    shapes = [{arrays[name].shape for name in names} for names in (SAMPLE_ARRAYS, TRIAL_ARRAYS)]
-    lengths = arrays["length"]
-    are_lengths = lengths.dtype.kind in "iu" and lengths.size and lengths.min() > 0
-    if not are_lengths or shapes != [{(lengths.sum(), 3)}, {(lengths.size,)}]:
+    if not _shapes_agree(arrays):
         raise HarError(f"{path} is damaged: its arrays do not agree with its trials' lengths.")
     samples = np.empty((len(arrays["acceleration"]), 6), np.float32)
     samples[:, GYROSCOPE_AXES] = arrays["gyroscope"] * GYROSCOPE_UNIT
     samples[:, ACCELERATION_AXES] = arrays["acceleration"] * ACCELERATION_UNIT
-    parts = np.split(samples, np.cumsum(arrays["length"])[:-1])
-    return [
-        Trial(
-            path.stem, str(person), placement, activity, part, gyro, steps if steps >= 0 else None
-        )
-        for part, _, person, placement, activity, gyro, steps in zip(
-            parts, *(arrays[name].tolist() for name in TRIAL_ARRAYS), strict=True
-        )
-    ]
+    trials, start = [], 0
+    rows = zip(*(arrays[name].tolist() for name in TRIAL_ARRAYS), strict=True)
+    for length, person, placement, activity, has_gyroscope, steps in rows:
+        own = samples[start : start + length]
+        count = steps if steps >= 0 else None
+        trials.append(Trial(path.stem, str(person), placement, activity, own, has_gyroscope, count))
+        start += length
+    return trials
+
+
+def _shapes_agree(arrays: dict[str, np.ndarray]) -> bool:
+    lengths = arrays["length"]
+    return bool(
+        lengths.dtype.kind in "iu"
+        and lengths.size > 0
+        and lengths.min() > 0
+        and all(arrays[name].shape == (lengths.sum(), 3) for name in SAMPLE_ARRAYS)
+        and all(arrays[name].shape == (lengths.size,) for name in TRIAL_ARRAYS)
+    )

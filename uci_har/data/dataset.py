@@ -18,6 +18,7 @@ from uci_har.sensors.marks import marks_of_rows
 
 UNLABELLED = -1
 OFFICIAL, UNSPLIT = "as it comes", "not at all"
+"""Two values of `Dataset.split`: the data came with a test set, or all its rows are test rows."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Dataset:
         split: how the test rows were held out, in words; `OFFICIAL` if they came that way.
         validation: which training rows to validate on, if the source sets some aside.
         loosely_worn: whether the phone may sit differently from one recording to the next.
-        study: the published study whose people these are. A user's own are of none.
+        study: the published study whose people these are; empty for a user's own data.
     """
 
     name: str
@@ -98,7 +99,7 @@ class Dataset:
 
     @property
     def public_name(self) -> str:
-        """Without the folders that it lies in."""
+        """The name for a report or table: without the folders that the data lies in."""
         return self.name.partition(" (")[0] if self.study else public_path(self.name)
 
     def fingerprint(self) -> str:
@@ -107,8 +108,9 @@ class Dataset:
     @cached_property
     def identity(self) -> str:
         """A hash of all that a result can depend on: the fingerprint, names, people and order."""
-        groups = [g for rows in (self.train, self.test) for g in (rows.subjects, rows.recordings)]
-        listed = [None if group is None else group.tolist() for group in (*groups, self.validation)]
+        train, test = self.train, self.test
+        arrays = (train.subjects, train.recordings, test.subjects, test.recordings, self.validation)
+        listed = [None if array is None else array.tolist() for array in arrays]
         return hashlib.sha256(repr([self.fingerprint(), self.schema, listed]).encode()).hexdigest()
 
 
@@ -126,7 +128,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def one_spelling(names: Sequence[str]) -> list[str]:
-    """Names that differ only in case, spaces, Unicode form or a last point get one spelling."""
+    """Each name in its commonest spelling, ignoring case, spacing, Unicode form and a full stop."""
 
     def key(name: str) -> str:
         return name.casefold().rstrip(".")

@@ -24,15 +24,18 @@ log = logging.getLogger(__name__)
 
 
 def find_or_download() -> Path:
-    """UCI HAR in `data/` or in the cache. A checkout downloads to the one, others to the other."""
+    """UCI HAR from `data/` or the cache.
+
+    If it is in neither, a checkout downloads it to its `data/`, and an installation to the cache.
+    """
     folders = [cache_folder()]
     if (CHECKOUT / "pyproject.toml").exists():
         folders.insert(0, CHECKOUT / "data")
     for folder in [Path("data"), *folders]:
         if found := uci.locate(folder):
             return found
-    writable = [folder for folder in folders if os.access(folder, os.W_OK)]
-    return download((writable or folders[-1:])[0] / "uci_har.zip")
+    writable = (folder for folder in folders if os.access(folder, os.W_OK))
+    return download(next(writable, cache_folder()) / "uci_har.zip")
 
 
 def download(target: Path) -> Path:
@@ -51,9 +54,8 @@ def download(target: Path) -> Path:
                 fetch(address, str(scratch), None)
             except requests.RequestException as error:
                 status = getattr(error.response, "status_code", None)
-                failures.append(
-                    f"{address}: {f'HTTP {status}' if status else type(error).__name__}"
-                )
+                cause = f"HTTP {status}" if status else type(error).__name__
+                failures.append(f"{address}: {cause}")
                 continue
             if pooch.file_hash(str(scratch)) in checksums:
                 return target

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -48,19 +49,23 @@ def beside(path: Path) -> list[Member]:
 
 
 def files_of(found: Sequence[Bundle], files: Iterable[Member]) -> dict[PurePath, Member]:
-    """By each recording's path. A bare `labels.csv` is that of the only one in its folder."""
+    """Each recording's file of intervals, by the recording's path.
+
+    A bare `labels.csv` belongs to a recording only if that is the only one in its folder.
+    """
     named = {}
     for file in files:
         for path in (file.path.parent, file.path):  # a workbook is a folder of sheets
             if not file.skipped and (owner := _owner(path)) is not None:
                 named[path.parent, owner] = file
-    folders = pd.Series([bundle.sensors[0].path.parent for bundle in found], dtype=object)
+    recordings_in = Counter(bundle.sensors[0].path.parent for bundle in found)
     matched = {}
-    for bundle, folder, has_company in zip(
-        found, folders, folders.duplicated(keep=False), strict=True
-    ):
-        own = named.get((bundle.path.parent, stem_of(bundle.path).casefold()))
-        if match := own or (None if has_company else named.get((folder, ""))):
+    for bundle in found:
+        folder = bundle.sensors[0].path.parent
+        match = named.get((bundle.path.parent, stem_of(bundle.path).casefold()))
+        if not match and recordings_in[folder] == 1:
+            match = named.get((folder, ""))
+        if match:
             matched[bundle.path] = match
     return matched
 
@@ -123,7 +128,7 @@ def _check_minutes(name: str, recording: Recording, times: Times, seconds: np.nd
 
 
 def _person(table: Table, rows: pd.DataFrame, recording: Recording) -> str | None:
-    """Whom a recording's intervals name."""
+    """The person whom a recording's intervals name, if they have such a column."""
     column = column_named(list(table.header), None, PERSON)
     names = [] if column is None else rows[column].dropna().tolist()
     people = sorted(set(one_spelling(names)) - {""})
@@ -151,16 +156,23 @@ def _column(table: Table, name: str) -> int:
 def _rows_of(
     recording: Recording, in_file: list[Recording], table: Table, rows: pd.DataFrame, times: Times
 ) -> np.ndarray:
+    """Which intervals are of this recording, out of those `in_file`.
+
+    A column that tells the recordings apart is needed in the intervals too. The exceptions are
+    devices, which share their labels, and sessions whose intervals have dates.
+    """
     header = list(table.header)
     own = np.ones(len(rows), bool)
+    # Each key's value, and the name of its column; or "" for any usual name of a person column.
     keys = {name: (value, name) for name, value in recording.keys.items()}
     if recording.person and len({other.person for other in in_file}) > 1:
         keys["person"] = (recording.person, "")
-    for name, (value, given) in keys.items():
-        column = column_named(header, given, PERSON)
+    for name, (value, column_name) in keys.items():
+        column = column_named(header, column_name, PERSON)
+        dates_settle_it = times.kind == Kind.DATE and bool(column_name)
         if column is not None:
             own &= (rows[column].str.strip().str.casefold() == value.casefold()).to_numpy()
-        elif "device" not in name.lower() and (times.kind != Kind.DATE or not given):
+        elif "device" not in name.lower() and not dates_settle_it:
             raise HarError(
                 f"{table.name} needs a column {name!r}, to say which recording each row is of."
             )
@@ -170,7 +182,7 @@ def _rows_of(
 def _best_reading(
     name: str, recording: Recording, times: Times, readings: dict[str, np.ndarray]
 ) -> np.ndarray:
-    """The one that puts the most intervals in the recording; a tie is for the user to settle."""
+    """The reading that puts the most intervals in the recording. The user has to settle a tie."""
     duration = _duration(recording)
 
     def fit(way: str) -> tuple[float, float]:
@@ -186,7 +198,8 @@ def _best_reading(
     in_utc = started is not None and started.utcoffset() == timedelta(0)
     zone_in_doubt = in_utc and times.kind != Kind.NUMBER and times.zone is None
     is_dated = times.kind == Kind.DATE and share > 0  # a diary may cover other days too
-    if best is None or not (share == 1 or (not zone_in_doubt and (is_dated or share > 1 / 2))):
+    fits_in_part = not zone_in_doubt and (is_dated or share > 1 / 2)
+    if best is None or not (share == 1 or fits_in_part):
         when = f" from {started.isoformat(' ', 'seconds')}" if started else " and has no date"
         raise HarError(
             f"the intervals in {name} do not fit {recording.name}, which lasts {duration:.0f} s"
@@ -209,7 +222,7 @@ def _best_reading(
 
 
 def _readings(recording: Recording, times: Times, seconds: np.ndarray) -> dict[str, np.ndarray]:
-    """(intervals, 2) from the recording's start, for each way to mean them, the usual one first."""
+    """Each way to read the times, as (intervals, 2) from the recording's start; likeliest first."""
     started = recording.started
     if times.kind == Kind.NUMBER:
         return {ELAPSED: seconds, CLOCK: seconds - recording.first_stamp}

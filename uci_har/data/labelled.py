@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from uci_har.data import intervals, uci
-from uci_har.data.activities import ACTIVITIES, TRANSITIONS, usual_name
+from uci_har.data.activities import ACTIVITIES, TRANSITIONS, is_usual_activity, usual_name
 from uci_har.data.corpus import Trial, is_corpus_file, read_corpus_file
 from uci_har.data.dataset import UNLABELLED, one_spelling
 from uci_har.data.layouts import are_splits, folders_overrule, is_test_split, read_names, roles_in
@@ -42,6 +42,8 @@ _DEVICE = re.compile(
     r"[ .-]?)+(id|no|nr|num|number|name|code|index|type|model|\d+)?"
 )
 _WORD = re.compile(r"[^\W_]+")
+_INT64_DIGITS = 18
+"""Any number with so many digits fits in an int64."""
 _NO_LABEL = {"none", "unknown", "unlabelled", "unlabeled", "nan", "na", "n/a", "null", "-"}
 
 Span = tuple[int, float, str]
@@ -99,6 +101,7 @@ def read_labelled(
 
 
 def _own(path: Path, found: list[Bundle], files: list[Member], hints: Hints) -> list[Labelled]:
+    """A user's recordings. What their columns and intervals do not say is read from their paths."""
     roles = roles_in(hints.layout)
     if (hints.label and "activity" in roles) or (hints.subject and "person" in roles):
         raise HarError("`--layout` names what `--label` or `--subject` does. Leave one out.")
@@ -114,14 +117,7 @@ def _own(path: Path, found: list[Bundle], files: list[Member], hints: Hints) -> 
     split_column, splits = _split_column(recordings, constants)
     constants = constants.drop(columns=split_column, errors="ignore")
     recordings = _with_people(recordings, split_column)
-    wanted = set()
-    if not any(recording.person for recording in recordings):
-        wanted.add("person")
-    if not any(recording.labels for recording in recordings):
-        wanted.add("activity")
-    are_dated = all(recording.started for recording in recordings)
-    if not are_dated and len({recording.person for recording in recordings}) == 1:
-        wanted.add("device")  # nothing else keeps one moment on one side of a split
+    wanted = _roles_wanted(recordings)
     if hints.layout and "activity" in wanted - roles:
         raise HarError(f"`--layout {hints.layout}` should include `activity`, for want of labels.")
     names = read_names(
@@ -150,10 +146,25 @@ def _own(path: Path, found: list[Bundle], files: list[Member], hints: Hints) -> 
     return _tidied(labelled)
 
 
+def _roles_wanted(recordings: list[Recording]) -> set[str]:
+    """What the files do not say themselves, so that their paths have to."""
+    wanted = set()
+    if not any(recording.person for recording in recordings):
+        wanted.add("person")
+    if not any(recording.labels for recording in recordings):
+        wanted.add("activity")
+    # Without dates or people, only the names can show that devices were worn together, and so
+    # must stay on one side of a split.
+    are_dated = all(recording.started for recording in recordings)
+    if not are_dated and len({recording.person for recording in recordings}) == 1:
+        wanted.add("device")
+    return wanted
+
+
 def _read_all(
     path: Path, found: list[Bundle], files: list[Member], hints: Hints
 ) -> list[tuple[Bundle, Recording]]:
-    """Each recording, with the labels of any intervals. Every other file is named."""
+    """Each recording, with the labels of any intervals. A notice names every unused file."""
     label_files = intervals.files_of(found, files)
     read, used = [], []
     failure = HarError(f"{path} holds no recordings, no tables and no copy of UCI HAR.")
@@ -181,7 +192,7 @@ def _read_all(
 def _without_placeholders(
     path: Path, read: list[tuple[Bundle, Recording]]
 ) -> list[tuple[Bundle, Recording]]:
-    """Without the files' own labels, if those say nothing and so leave it to the folders."""
+    """Drop the files' own labels if they are placeholders, so that the folders give the labels."""
     texts = [{label.text for label in recording.labels} for _, recording in read]
     labels = [{text for text in own if text.casefold() not in _NO_LABEL} for own in texts]
     if not any(texts) or not folders_overrule(path, [bundle for bundle, _ in read], labels):
@@ -207,7 +218,7 @@ def _split_column(
 
 
 def _with_people(recordings: list[Recording], split_column: str) -> list[Recording]:
-    """Without a person column, one of no usual name that tells recordings apart stands in."""
+    """If no column names people, take for them an unfamiliar one that tells recordings apart."""
     columns = [name for recording in recordings for name in recording.keys if name != split_column]
     for column in dict.fromkeys(filter(_is_device, columns)):
         log.warning(
@@ -237,10 +248,15 @@ def _constants(found: list[Bundle]) -> pd.DataFrame:
 
 
 def _constants_in(table: Table) -> dict[str, str]:
-    """Only a table whose first rows have such a column is read again."""
-    heads = zip(table.header, zip(*table.first_rows, strict=False), strict=False)
-    found = {i: cells[0].strip() for i, (_, cells) in enumerate(heads) if len(set(cells)) == 1}
-    found = {i: value for i, value in found.items() if value and _is_unfamiliar(table.header[i])}
+    """The unfamiliar columns that have one value throughout the table, with that value.
+
+    The whole table is read again only if its first rows have such a column.
+    """
+    found = {}
+    first_columns = zip(*table.first_rows, strict=False)
+    for position, (name, cells) in enumerate(zip(table.header, first_columns, strict=False)):
+        if len(set(cells)) == 1 and cells[0].strip() and _is_unfamiliar(name):
+            found[position] = cells[0].strip()
     for chunk in table.chunks(categories=found, tolerance=BAD_LINES) if found else ():
         found = {i: value for i, value in found.items() if chunk[i].nunique() <= 1}
     return {table.header[i]: value for i, value in found.items()}
@@ -249,12 +265,13 @@ def _constants_in(table: Table) -> dict[str, str]:
 def _with_constant_people(labelled: list[Labelled], constants: pd.DataFrame) -> list[Labelled]:
     """Takes a column for people if files share its values and it does not restate the label."""
     for column, values in constants.items():
-        pairs = {
-            (v, name) for v, one in zip(values, labelled, strict=True) for *_, name in one.spans
-        }
-        if all(values) and values.nunique() < min(len(pairs), len(values)):
+        with_values = list(zip(labelled, values, strict=True))
+        pairs = {(value, activity) for one, value in with_values for *_, activity in one.spans}
+        is_shared = values.nunique() < len(values)
+        restates_the_label = len(pairs) <= values.nunique()
+        if all(values) and is_shared and not restates_the_label:
             log.warning(TAKEN_FOR_PEOPLE, column)
-            return [one._replace(person=v) for v, one in zip(values, labelled, strict=True)]
+            return [one._replace(person=value) for one, value in with_values]
     return labelled
 
 
@@ -304,13 +321,13 @@ def _occasion(
 
 
 def _tidied(labelled: Sequence[Labelled]) -> list[Labelled]:
-    """With one spelling for each activity and person, and none of an unknown person."""
+    """With one spelling for each activity and person, and no recording that lacks a person."""
     if any(one.person for one in labelled):
-        if nobodys := [one.recording.name for one in labelled if not one.person]:
-            log.warning("Not used, for want of a person: %s.", listed(nobodys))
+        if nameless := [one.recording.name for one in labelled if not one.person]:
+            log.warning("Not used, for want of a person: %s.", listed(nameless))
         labelled = [one for one in labelled if one.person]
         people = one_spelling([str(one.person) for one in labelled])
-        are_numbers = all(name.isdecimal() and len(name) < 19 for name in people)  # within int64
+        are_numbers = all(name.isdecimal() and len(name) <= _INT64_DIGITS for name in people)
         labelled = [
             one._replace(person=int(name) if are_numbers else name)
             for one, name in zip(labelled, people, strict=True)
@@ -336,9 +353,11 @@ def _from_trials(path: Path, trials: list[Trial], hints: Hints) -> tuple[list[La
         name = f"{study}'s trial {number}"
         recording = Recording(name, [Stretch(0, trial.samples)], sensors, trial.placement)
         activity = trial.activity.removeprefix("other:")
-        activity = usual if (usual := usual_name(activity)).isupper() else activity
-        # Devices that were worn together must stay on one side of any split.
+        if is_usual_activity(activity):
+            activity = usual_name(activity)
         spans: list[Span] = [(0, math.inf, activity)]
+        # A person's trials of one activity count as one occasion, so that devices that were worn
+        # together stay on one side of any split.
         labelled.append(Labelled(recording, trial.person, spans, occasion=activity))
     return labelled, study
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from uci_har.data.activities import usual_name
+from uci_har.data.activities import is_usual_activity, usual_name
 from uci_har.data.protocol import listed
 from uci_har.errors import HarError
 from uci_har.sensors.files import ARCHIVES, TEXT_SUFFIXES, Bundle
@@ -59,12 +59,12 @@ class Field:
 
     @property
     def has_plain_activities(self) -> bool:
-        """By whole words, which Walker and Sita are not."""
+        """As `has_activities`, but by whole words, so that Walker and Sita do not count."""
         return self._mostly_activities(_ACTIVITY_WORD)
 
     def _mostly_activities(self, pattern: re.Pattern[str]) -> bool:
         names = set(self.names)
-        known = [name for name in names if pattern.search(name) or usual_name(name).isupper()]
+        known = [name for name in names if pattern.search(name) or is_usual_activity(name)]
         return 2 * len(known) >= len(names)
 
     @property
@@ -89,11 +89,11 @@ class Field:
         return bool(first and others) and all(other == first for other in others)
 
     def could_be_people(self, activities: "Field | None") -> bool:
-        """Whether some name recurs: with different `activities`, if the paths name those."""
+        """Whether a word recurs among the names; with different `activities`, if there are any."""
         beside = activities.names if activities else range(len(self.names))
         counts = Counter(name for name, _ in set(zip(self.names, beside, strict=True)))
-        again = [name for name, count in counts.items() if count > 1]
-        words = [name for name in again if len(name) > 1 and not re.search(r"\d", name)]
+        recurring = [name for name, count in counts.items() if count > 1]
+        words = [name for name in recurring if len(name) > 1 and not re.search(r"\d", name)]
         return self.varies and bool(words) and not (self.has_plain_activities or self.has_occasions)
 
 
@@ -158,11 +158,12 @@ def read_names(
 def folders_overrule(root: Path, found: Sequence[Bundle], labels: Sequence[set[str]]) -> bool:
     """Whether folders give the activities in place of each recording's own `labels`.
 
-    They do if those say nothing. If they say something else, the user has to choose.
+    They do if the labels are placeholders. If real labels contradict them, the user has to choose.
     """
     outer, paths = _unwrapped(_paths(root, found))
     said = set().union(*labels)
-    if not said or (len(said) == 1 and said <= _PLACEHOLDERS and len({p[:-1] for p in paths}) > 1):
+    has_several_folders = len({path[:-1] for path in paths}) > 1
+    if not said or (len(said) == 1 and said <= _PLACEHOLDERS and has_several_folders):
         return True
     if len(set(map(len, paths))) > 1:
         return False
@@ -177,8 +178,8 @@ def folders_overrule(root: Path, found: Sequence[Bundle], labels: Sequence[set[s
         return True
     folder_of: dict[str, str] = {}  # for labels that cover a whole recording
     for path, folder, own in zip(paths, map(usual_name, folders.names), labels, strict=True):
-        known = {usual for name in own if (usual := usual_name(name)).isupper()}
-        is_other = folder.isupper() and known and folder not in known
+        known = {usual_name(name) for name in own if is_usual_activity(name)}
+        is_other = is_usual_activity(folder) and known and folder not in known
         if is_other or (len(own) == 1 and folder_of.setdefault(min(own), folder) != folder):
             by_labels = {role: field for role, field in chosen.items() if role != "activity"}
             by_folder, by_label = (
@@ -198,7 +199,7 @@ def _paths(root: Path, found: Sequence[Bundle]) -> list[Levels]:
 
 
 def _unwrapped(paths: list[Levels]) -> tuple[Levels, list[Levels]]:
-    """The folders that hold everything, as a zip's or the only person's does; and the rest."""
+    """The outer folders that all the paths share, and the paths without those folders."""
     outer: Levels = ()
     while len({parts[0] for parts in paths}) == 1 and min(map(len, paths)) > 1:
         outer, paths = (*outer, paths[0][0]), [parts[1:] for parts in paths]
@@ -206,11 +207,12 @@ def _unwrapped(paths: list[Levels]) -> tuple[Levels, list[Levels]]:
 
 
 def _only_person(root: Path, outer: Levels) -> str | None:
-    """The innermost of those folders that could be a person's."""
+    """The innermost of the `outer` folders that could be named after a person."""
     if root.is_file() and outer[:1] == (stem_of(root),):
         outer = outer[1:]  # a zip of the folder
     for name in reversed(outer):
-        field = Field(0, [plain := name.casefold()])
+        plain = name.casefold()
+        field = Field(0, [plain])
         is_other = field.has_plain_activities or field.has_occasions or plain in SPLITS
         if not (is_other or _CONTAINER.search(plain) or _PLACEMENT.search(plain)):
             return name
@@ -247,7 +249,11 @@ def _spelled(levels: list[list[str]]) -> str:
 
 
 def _apply(levels: list[list[str]], path: Levels) -> dict[str, str]:
-    """A name's spare parts go to the activity, as in ann_walking_upstairs, or else to the last."""
+    """What a path names, by role.
+
+    If a name has more parts than roles, as ann_walking_upstairs has, the activity gets the spare
+    ones; or the last role, if none is the activity.
+    """
     named = {}
     for depth, roles in enumerate(levels):
         name = path[depth] if depth < len(path) else ""
@@ -305,7 +311,7 @@ def _assign_roles(
     chosen: dict[str, Field] = {}
 
     def choose(role: str, candidates: Iterable[Field]) -> bool:
-        """The first that is free, if the role still is."""
+        """Give the role, if it has no field yet, the first candidate that has no role yet."""
         free = [field for field in candidates if field not in chosen.values()]
         if role in chosen or not free:
             return False

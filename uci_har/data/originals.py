@@ -37,7 +37,7 @@ SELFBACK_FILE = (
     r"(walk_[a-z]+|jogging|upstairs|downstairs|sitting|standing|lying)/(\d{3})\.csv"
 )
 SELFBACK_FIRST_PERSON = 26
-"""No terms of use are stated for the people before."""
+"""People with lower numbers are left out, as no terms of use are stated for their data."""
 
 
 def _selfback(paths: Paths) -> Iterator[Trial]:
@@ -190,7 +190,7 @@ def _oxford(paths: Paths) -> Iterator[Trial]:
 def _oxford_walk(
     file: Member, person: str, place: str, rows: pd.DataFrame, steps: int | None
 ) -> list[Trial]:
-    """The count is for the whole walk, so it is dropped if a gap divides that."""
+    """`steps` is the count for the whole walk, so it is dropped if a gap divides the walk."""
     names = ("oxford", OXFORD_PEOPLE[person], OXFORD_PLACEMENTS[place.lower()], "walking")
     stream = _stamped(rows, "ns", "m/s²")
     trials = _trials(file, names, stream)
@@ -264,7 +264,10 @@ def _stamped(rows: pd.DataFrame, time_unit: str, unit: str) -> Stream:
 
 
 def _counted(rows: pd.DataFrame, time_unit: str, unit: str, rate: float | None) -> Stream:
-    """Rows that were stamped on arrival, spaced evenly at `rate` or their own, but for gaps."""
+    """One sensor's rows, whose stamps say only when they arrived.
+
+    They are spaced evenly at `rate`, or else at their own mean rate. A long wait stays a gap.
+    """
     arrivals = rows["time"].to_numpy() * TIME_UNITS[time_unit]
     waits = np.diff(arrivals, prepend=arrivals[:1])
     steps = np.where(waits > LONGEST_WAIT, waits, 1 / (rate or sample_rate(arrivals)))

@@ -137,13 +137,13 @@ def without_copies(samples: Samples, names: Sequence[str]) -> Samples:
 
 
 def listed(names: Sequence[object], most: int = 12) -> str:
-    """For a notice."""
+    """The first names, between commas, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
 
 
 def _repeats_by_chance(x: np.ndarray) -> bool:
-    """As in a table of a few yes-or-no columns."""
+    """Whether equal rows are to be expected, as in a table of a few yes-or-no columns."""
     if x.ndim != 2:
         return False
     expected_equals = float(len(x))

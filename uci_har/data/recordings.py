@@ -41,7 +41,7 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
     window = int(request.window or usual_window(rate))
     hints = replace(request.hints, subject=None) if request.ignores_people else request.hints
     labelled, study = read_labelled(path, hints, files)
-    is_hapt = study == uci.STUDY
+    is_hapt = study == uci.STUDY  # HAPT holds the recordings of UCI HAR's people
     if request.ignores_people:
         labelled = [one._replace(person=None) for one in labelled]
     if request.background is not None:
@@ -67,7 +67,8 @@ def load(path: Path, files: list[Member], request: Request) -> Dataset:
     sides = [one.is_test for one in labelled]
     is_test = np.array(sides)[rows.recordings] if {True, False} <= set(sides) else None
     labelled.clear()  # splitting copies the windows, and needs the room
-    name = f"{'HAPT' if is_hapt else study} ({path})" if study else str(path)
+    title = "HAPT" if is_hapt else study
+    name = f"{title} ({path})" if title else str(path)
     data = with_test_set(name, schema, rows, is_test, request.split_seed)
     return replace(data, loosely_worn=not is_hapt, study=study)
 
@@ -117,6 +118,7 @@ def _time_keys(one: Labelled, starts: np.ndarray, duration: float) -> np.ndarray
 
 
 def _with_background(path: Path, labelled: list[Labelled], name: str) -> list[Labelled]:
+    """With every unlabelled stretch labelled `name`."""
     if all(one.spans and one.spans[0][1] == math.inf for one in labelled):
         raise HarError(f"`--background` does not apply to {path}, whose files are labelled whole.")
     if not (name := name.strip()):
@@ -134,7 +136,7 @@ def _with_background(path: Path, labelled: list[Labelled], name: str) -> list[La
 
 
 def _shared_sensors(path: Path, labelled: list[Labelled], wanted: Sequence[str]) -> tuple[str, ...]:
-    """One that some recording lacks is used in none, as its absence could give the label away."""
+    """The sensors that every recording has. The absence of another could give the label away."""
     shared = []
     for sensor in wanted:
         lacking = [one.recording.name for one in labelled if sensor not in one.recording.sensors]

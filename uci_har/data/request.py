@@ -31,12 +31,13 @@ class Request:
 
     @property
     def flags(self) -> list[str]:
-        """The names of those that were given."""
+        """The names of the data flags that were given."""
         own = {"keep": self.keep, "drop": self.drop, "background": self.background}
         values = asdict(self.hints) | own
         return [name for name, value in values.items() if value not in (None, (), [])]
 
     def refuse(self, flags: set[str], what: str) -> None:
+        """Raise an error if any of `flags` was given. `what` names the data in the message."""
         for name in self.flags:
             if name in flags:
                 flag = name.replace("_", "-")

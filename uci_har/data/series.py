@@ -17,7 +17,7 @@ _SPLIT = re.compile(r"(train|test)$", re.IGNORECASE)
 
 
 def is_series_data(path: Path, files: list[Member]) -> bool:
-    """In a folder they go by aeon's names, as other files end in .ts too."""
+    """A folder must hold NAME_TRAIN.ts or NAME_TEST.ts, since other formats end in .ts too."""
     names = [_problem(file.path.name) for file in files]
     return path.suffix.lower() == SUFFIX or any(name.endswith(f"*{SUFFIX}") for name in names)
 

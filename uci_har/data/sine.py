@@ -10,6 +10,7 @@ from uci_har.data.spec import Schema
 from uci_har.errors import HarError
 from uci_har.settings import checked
 
+MIN_COUNT = 20
 MAX_VALUES = 1 << 28
 AMPLITUDES, CYCLES = (1, 10), (2, 10)
 """The ranges of a wave's height, and of the number of its periods."""
@@ -35,14 +36,15 @@ class Sine:
             raise HarError(
                 "the longest flat stretch does not fit: lower flat_length or flat_start."
             )
-        if not (self.count >= 20 and 0 < self.flat_share < 1):
-            raise HarError("count should be at least 20, and flat_share between 0 and 1.")
+        if not (self.count >= MIN_COUNT and 0 < self.flat_share < 1):
+            raise HarError(f"count should be at least {MIN_COUNT}, and flat_share between 0 and 1.")
         if self.count * self.length > MAX_VALUES:
             raise HarError(f"count × length should be at most {MAX_VALUES:,}.")
 
     def generate(self, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The waves, and where each is flat; both (count, length)."""
-        rng, shape, steps = np.random.default_rng(seed), (self.count, 1), np.arange(self.length)
+        rng = np.random.default_rng(seed)
+        shape, steps = (self.count, 1), np.arange(self.length)
         amplitude, cycles = rng.uniform(*AMPLITUDES, shape), rng.uniform(*CYCLES, shape)
         phase = rng.uniform(0, 1, shape)  # in periods
         span = rng.integers(min(self.flat_length), max(self.flat_length), shape, endpoint=True)

@@ -40,12 +40,12 @@ def load_data(
         view: one of `VIEWS`. Each recipe names the one that it takes.
         label, subject: the names of those columns. The subject "none" ignores who is who.
         keep, drop: columns of a table that are features, or are not, whatever they look like.
-        background: a class for the unlabelled stretches of recordings, in place of leaving out.
+        background: a class for the unlabelled stretches of recordings, which are otherwise unused.
         split_seed: chooses the test rows, where the data comes without a test set. With None,
             all its rows are test rows.
         hints: what recordings do not say themselves.
-        sensors: use no others from recordings; a model's are `model.schema.sensors`.
-        features: a table is for a model of these columns, its `model.schema.columns`.
+        sensors: read only these from recordings. For a saved model, give `model.schema.sensors`.
+        features: use just these columns of a table. For a saved model, `model.schema.columns`.
         per_step: label each sample of a recording, not each window.
         window, rate: cut recordings into windows of so many samples, at so many Hz. By default
             they last 2.56 s, at 50 Hz.
@@ -55,9 +55,18 @@ def load_data(
     hints = hints or Hints()
     hints = replace(hints, label=label or hints.label, subject=subject or hints.subject)
     request = Request(
-        view, split_seed, hints, tuple(keep), tuple(drop), background, sensors, features, per_step,
-        window, rate,
-    )  # fmt: skip
+        view=view,
+        split_seed=split_seed,
+        hints=hints,
+        keep=tuple(keep),
+        drop=tuple(drop),
+        background=background,
+        sensors=sensors,
+        features=features,
+        per_step=per_step,
+        window=window,
+        rate=rate,
+    )
     data = _load(source or default_source(), request)
     data.schema.check_window_and_rate(data.name, window, rate)
     return data

@@ -104,7 +104,7 @@ class InputSpec:
         return self.sample_rate if self.is_motion_signals else None
 
     def check_window_and_rate(self, name: str, window: int | None, rate: float | None) -> None:
-        """Refuse a window or a rate that the data called `name`, in these rows, does not have."""
+        """Refuse a `window` or `rate` that these rows do not have. `name` is the data's."""
         if not self.view and (window or rate):
             raise HarError(f"`window` and `rate` apply to recordings of motion, not to {name}.")
         if (window or self.window, rate or self.sample_rate) != (self.window, self.sample_rate):
@@ -121,15 +121,29 @@ class InputSpec:
         return x
 
     def description(self) -> dict[str, object]:
-        """For other programs."""
-        about: dict[str, object]
-        about = {"shape": ["batch", *self.shape], "dtype": "float32", "columns": self.columns}
+        """The input as an export's metadata describes it."""
+        about: dict[str, object] = {
+            "kind": self._kind,
+            "shape": ["batch", *self.shape],
+            "dtype": "float32",
+            "columns": self.columns,
+        }
         if self.is_motion_signals:
-            units = {"units": "g and rad/s", "sign": "face up reads +1 g on z"}
-            about |= {"rate_hz": self.sample_rate, **units, "sensors": self.sensors}
-            return {"kind": "motion", **about}
-        kind = "tokens" if self.is_tokens else "features" if self.is_table else "sequence"
-        return {"kind": kind, **about} | ({"subtract_first": self.origin} if self.origin else {})
+            about["rate_hz"] = self.sample_rate
+            about["units"] = "g and rad/s"
+            about["sign"] = "face up reads +1 g on z"
+            about["sensors"] = self.sensors
+        elif self.origin:
+            about["subtract_first"] = self.origin
+        return about
+
+    @property
+    def _kind(self) -> str:
+        if self.is_motion_signals:
+            return "motion"
+        if self.is_tokens:
+            return "tokens"
+        return "features" if self.is_table else "sequence"
 
     def warn_of_origin(self) -> None:
         """For an export, whose graph begins after the origin has been taken off."""
@@ -139,7 +153,7 @@ class InputSpec:
             )
 
     def checked(self, x: np.ndarray) -> np.ndarray:
-        """`x` as a graph takes it, if it is rows of this kind. MXNet would make a NaN a 0."""
+        """`x` as the float32 rows that a graph takes. NaN is refused: MXNet would turn it to 0."""
         try:
             with np.errstate(over="ignore"):
                 if self.origin and np.shape(x)[1:] == self.shape:
@@ -161,7 +175,7 @@ class InputSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Schema(InputSpec):
-    """What a row is, and what it can be called. With `per_step`, each step has its own label."""
+    """What a row is, and its classes. With `per_step`, each step has its own label."""
 
     classes: tuple[str, ...]
     per_step: bool = False

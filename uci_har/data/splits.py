@@ -25,7 +25,7 @@ class Split(NamedTuple):
 def with_test_set(
     name: str, schema: Schema, samples: Samples, is_test: np.ndarray | None, seed: int | None
 ) -> Dataset:
-    """With the test rows that the data names, else with some chosen by `seed`, else with all."""
+    """A Dataset whose test rows are `is_test`; or else some chosen by `seed`; or else all rows."""
     if is_test is not None:
         test = fair_test_rows(name, samples, is_test)
         return Dataset(name, schema, samples[~is_test], samples[test], OFFICIAL)
@@ -93,7 +93,7 @@ def hold_out_unseen(samples: Samples, seen: np.ndarray, parts: int, seed: int) -
     held, how = np.arange(len(fresh)), "into what the model has seen and what it has not"
     are_many = len(fresh) > EARLIER_SHARE * len(samples) / parts
     has_new_classes = _classes(samples.y[seen]) != _classes(samples.y)
-    is_one_of_several = people_in(samples[fresh]) == 1 < people_in(samples)
+    is_one_of_several = people_in(samples[fresh]) == 1 and people_in(samples) > 1
     if has_new_classes or (are_many and not is_one_of_several):
         _, held, how = hold_out(samples[fresh], parts, seed)
     return _split(overlaps, np.isin(np.arange(len(samples)), fresh[held]), how)
@@ -102,7 +102,7 @@ def hold_out_unseen(samples: Samples, seen: np.ndarray, parts: int, seed: int) -
 def _whole_groups(
     groups: np.ndarray, y: np.ndarray, parts: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """The rows of one group in `parts`, passing over any that is the last to have some class."""
+    """A mask of one group in every `parts`. The last group that has some class is never taken."""
     names, group_of = np.unique(groups, return_inverse=True)
     has_class = np.zeros((len(names), y.max() + 2), bool)  # the last column is for label -1
     has_class[group_of[:, None], y.reshape(len(y), -1)] = True
@@ -143,7 +143,10 @@ def _deal(
 def _deal_groups(
     groups: np.ndarray, labels: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Deal the groups of each class out in turn. One that is alone in its class is never held."""
+    """Each row's fold, with each class's groups dealt out in turn.
+
+    A group that is alone in its class gets the fold -1, so that it is never held out.
+    """
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
     fold_of = np.zeros(len(first), int)
     by_position = np.argsort(first)  # so that the deal does not depend on the rows' values

@@ -27,6 +27,8 @@ from uci_har.sensors.groups import LABEL, PERSON, column_named
 LABELS = ("label", "activity", "class", "target")
 _LABEL, _SUBJECT = "\0label", "\0subject"  # no header can hold these
 _NO_VALUE = ["", "NA", "N/A", "NAN", "#N/A"]
+FIRST_SHOWN, LAST_SHOWN = 6, 3
+"""Columns that a message lists from a wide table. The label is usually near one end."""
 
 log = logging.getLogger(__name__)
 
@@ -98,13 +100,13 @@ def dataset_of(
     name: str, table: pd.DataFrame, labels: np.ndarray, subjects: np.ndarray | None,
     is_test: np.ndarray | None, request: Request,
 ) -> Dataset:  # fmt: skip
-    """Of the columns that are features. Those that only have numbers for names stay nameless."""
+    """A Dataset of the table's features. Columns named 0, 1, 2 and so on count as nameless."""
     is_nameless = list(table) == [str(number) for number in range(table.shape[1])]
     keep = _named(name, table, request.keep, "--keep")
     drop = _named(name, table, request.drop, "--drop")
     wanted = _present(table, request.features or ())
     if request.features == ():  # a model of nameless columns takes them all
-        wanted = [column for column in table if is_nameless]
+        wanted = list(table) if is_nameless else []
     if both := set(drop) & {*keep, *wanted}:
         raise HarError(f"`--drop` names {min(both)!r}, which `--keep` or the model asks for.")
 
@@ -137,9 +139,9 @@ def dataset_of(
     schema, samples = describe(table[features].to_numpy(), labels, subjects, columns)
     if in_time_order and subjects is None:
         log.info("Each row resembles the one above, so they are taken to be in time order.")
-        samples = replace(
-            samples, recordings=np.zeros(len(table), bool) if is_test is None else is_test
-        )
+        # The table counts as one recording, or as two if it comes with a test set.
+        recordings = np.zeros(len(table), bool) if is_test is None else is_test
+        samples = replace(samples, recordings=recordings)
     return with_test_set(name, schema, samples, is_test, request.split_seed)
 
 
@@ -225,11 +227,12 @@ def _column(table: Table, candidates: Sequence[str], flag: str) -> int:
     if not table.header:
         raise HarError(f"{table.name} has no header row. Name its columns with `--columns`.")
     choices = [table.header[i] for i in found] or table.header
-    shown = ", ".join([*choices[:6], "…", *choices[-3:]] if len(choices) > 10 else choices)
+    if len(choices) > FIRST_SHOWN + 1 + LAST_SHOWN:
+        choices = [*choices[:FIRST_SHOWN], "…", *choices[-LAST_SHOWN:]]
     problem = "more than one column" if found else "no column"
     raise HarError(
         f"{table.name} has {problem} named {' or '.join(map(repr, candidates))}. "
-        f"Choose with `{flag}` from: {shown}."
+        f"Choose with `{flag}` from: {', '.join(choices)}."
     )
 
 

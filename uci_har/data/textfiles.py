@@ -15,6 +15,7 @@ import numpy as np
 from uci_har.errors import HarError
 
 File = Path | zipfile.Path
+FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 @contextmanager
@@ -58,7 +59,8 @@ def _first_fault(file: File, columns: int, allowed: range | None) -> str:
                 value = float(field)
             except ValueError:
                 value = math.nan
-            if not abs(value) < 3.4e38 or "_" in field:  # float32's range; NaN fails too
+            # NaN fails the comparison too. Python takes 1_000 for a number, but NumPy does not.
+            if not abs(value) < FLOAT32_MAX or "_" in field:
                 return f"{file}, line {number}, column {column}: {field[:40]!r} is not a number."
             if allowed is not None and value not in allowed:
                 return f"{file}, line {number}: {field} is outside {allowed[0]} to {allowed[-1]}."

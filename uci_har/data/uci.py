@@ -30,7 +30,7 @@ _LANDMARKS = {"x_train.txt", "y_train.txt", "y_test.txt"}
 _NESTED = "uci har dataset.zip"
 """What the official download holds."""
 _HAPT_LANDMARKS = {"acc_exp01_user01.txt", "subject_id_train.txt"}
-"""HAPT's download has like-named tables beside its recordings, which are what it is read for."""
+"""HAPT's download has tables with UCI HAR's names too. These files show that it is HAPT."""
 
 
 class Files:
@@ -73,7 +73,7 @@ def load_features(source: Path) -> Dataset:
         return np.asfortranarray(kept.T)  # (66, samples), as the book has them
 
     arrays = _parsed(source, "mean-std", read)
-    # Gluon takes a sample to a row. Turning them back copies nothing.
+    # Gluon expects (samples, features). Transposing them again copies nothing.
     x = {split: arrays[f"x_{split}"].T for split in SPLITS}
     return _dataset(source, motion_schema("mean-std", ACTIVITIES), x, arrays)
 
@@ -151,11 +151,12 @@ def _read_signals(signals: tuple[str, ...], files: Files, split: str) -> np.ndar
 
 
 def _is_uci_har(names: set[str]) -> bool:
-    return _NESTED in names or bool(names & _LANDMARKS and not names >= _HAPT_LANDMARKS)
+    is_hapt = names >= _HAPT_LANDMARKS
+    return _NESTED in names or (bool(names & _LANDMARKS) and not is_hapt)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
-    """The nearest first."""
+    """The files at any depth, the shallowest first."""
 
     def entries() -> Iterator[Path]:
         waiting = deque([folder])
