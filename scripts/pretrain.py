@@ -31,7 +31,7 @@ RECIPE = find_recipe("motionnet").with_settings(
     filters=[64, 80, 96, 128], rotation=180, drop_gyroscope=0.35, vigour=0.2, tempo=0, shift=False,
     batch_size=128, learning_rate=0.006, label_smoothing=0.05, epochs=6,
 )  # fmt: skip
-"""`draw_windows` varies the start and the tempo, as it has whole trials to do that in."""
+"""`tempo` and `shift` are off because `draw_windows` varies both, within whole trials."""
 COMMAND = "python -m scripts.pretrain PATH..."
 WINDOWS = 250_000
 SCHEMA = replace(motion_schema("motion", CLASSES), filtered=False)
@@ -64,10 +64,15 @@ def main(paths: Sequence[Path]) -> None:
 
 
 def read_trials(path: Path) -> tuple[list[Trial], list[int]]:
-    """Those that may be trained on; and the checksums of their windows, in whole recordings."""
-    if corpus := [path] if path.suffix == ".npz" else sorted(path.glob("*.npz")):
+    """The trials that may be trained on, and the checksums by which `evaluate` knows them.
+
+    Only HAPT and MotionSense have checksums, of the windows that `--data` cuts from them.
+    """
+    corpus = [path] if path.suffix == ".npz" else sorted(path.glob("*.npz"))
+    if corpus:
         return [trial for file in corpus for trial in read_corpus_file(file)], []
-    if originals := read_originals(files := members(path)):
+    files = members(path)
+    if originals := read_originals(files):
         return originals, []
     everyone, study = read_labelled(path, Hints(), files)
     if study not in PLACEMENTS:
@@ -83,7 +88,7 @@ def is_held_out(one: Labelled, study: str) -> bool:
 
 def _trials(one: Labelled, study: str) -> list[Trial]:
     ((_, samples),) = one.recording.stretches
-    names = dict(zip(CLASSES, CORPUS_NAMES, strict=False))
+    names = dict(zip(CLASSES, CORPUS_NAMES, strict=False))  # `unknown`, the last class, has none
     return [
         Trial(
             study,
@@ -104,7 +109,11 @@ def fitted(trials: Sequence[Trial]) -> Model:
 
 
 def remembering(model: Model, trials: Sequence[Trial], checksums: list[int]) -> Model:
-    """Its windows were cut at random. `evaluate` needs its people, and the usual windows."""
+    """The model, with a provenance by which `evaluate` recognises its training data.
+
+    Its own windows were cut at random, and match no others. So it records the people, and the
+    `checksums` of the windows that `evaluate` would cut.
+    """
     usual_windows = np.unique(checksums).astype(np.uint32)
     provenance = replace(model.provenance, checksums=usual_windows, marks=Provenance().marks)
     for study in sorted({trial.data_set for trial in trials}):

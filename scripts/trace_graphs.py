@@ -33,7 +33,7 @@ def default_stages() -> Iterator[Stage]:
     windows = motion_schema("motion", ())
     kinds += [replace(windows, filtered=False)]
     kinds += [replace(windows, shape=(steps, 6)) for steps in (16, 32, 48)]  # shorter frames
-    labels = [("ab", False), ("abc", False), ("abc", True)]
+    labels = [("ab", False), ("abc", False), ("abc", True)]  # two classes, more, and per step
     yield AUGMENT
     for kind, (classes, per_step), name in product(kinds, labels, NAMES):
         schema = replace(kind, classes=tuple(classes), per_step=per_step)
@@ -44,7 +44,7 @@ def default_stages() -> Iterator[Stage]:
 
 
 def template(stage: Stage) -> dict[str, Any]:
-    """The stage's graph, with primes for its sizes."""
+    """The stage's graph, with primes for its sizes. It must give the real graph back."""
     arguments = {name: PRIMES.get(name, value) for name, value in stage.arguments.items()}
     graph = Stage(stage.block, arguments, {k: PRIMES[k] for k in stage.shape}).trace()
     if stage.with_real_sizes(Graph.from_dict(graph.to_dict())) != stage.trace():
@@ -56,7 +56,7 @@ def template(stage: Stage) -> dict[str, Any]:
 
 
 def shipped_text() -> str:
-    import uci_har._mxnet  # noqa: F401  with MXNet loaded, nothing is taken from the old file
+    import uci_har._mxnet  # noqa: F401  # with MXNet loaded, nothing is taken from the old file
 
     blocks: dict[str, Any] = {}
     for key, stage in sorted({stage.key: stage for stage in default_stages()}.items()):

@@ -1,6 +1,5 @@
 """Calibrating the pretrained model on data sets that a network has not seen."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -42,7 +41,7 @@ class TrialAnswers(NamedTuple):
 
     evidence: Evidence
     y: np.ndarray
-    is_as_labelled: np.ndarray  # a trial of movement begins and ends at rest
+    is_as_labelled: np.ndarray  # False for the rest with which a trial of movement begins and ends
 
     def smoothed(self, inverse_temperature: float) -> np.ndarray:
         """The probabilities of each window's bout, had the network been given that temperature."""
@@ -52,7 +51,7 @@ class TrialAnswers(NamedTuple):
 
 
 def calibrate(model: Model, trials: Sequence[Trial], held_out: Sequence[HeldOut]) -> Model:
-    """`model`, which was trained on all the `trials`, with what suits the held-out networks."""
+    """`model`, trained on all the `trials`, with the calibration fitted on `held_out`."""
     trial_answers = {
         has_gyroscope: [_answers(*one, has_gyroscope) for one in held_out]
         for has_gyroscope in (True, False)
@@ -74,19 +73,20 @@ def calibrate(model: Model, trials: Sequence[Trial], held_out: Sequence[HeldOut]
 
 
 def _inverse_temperature(y: np.ndarray, probabilities: np.ndarray) -> float:
-    """For the kinds of movement. Which posture it is has its own threshold."""
+    """Fitted on the kinds of movement, with all postures as one. Postures have a threshold."""
     kinds = movements(np.eye(len(CLASSES))[y], IS_POSTURE).argmax(1)
     return fit_inverse_temperature(kinds, movements(probabilities, IS_POSTURE))
 
 
 def fit_postures(trials: Sequence[Trial]) -> Postures:
     """Each of a person's devices is a wearer of its own."""
-    wearers = defaultdict(lambda: len(wearers))
     useful = [trial for trial in trials if class_of(trial) in ("WALKING", *POSTURES)]
-    rows, numbers = _windows(useful)
-    owners = np.array([wearers[trial.data_set, trial.person, trial.placement] for trial in useful])
-    has_rest = np.isin(owners[numbers], owners[numbers][IS_POSTURE[rows.y]])
-    return Postures.fit(Samples(rows.x, rows.y, owners[numbers])[has_rest], CLASSES)
+    rows, trial_numbers = _windows(useful)
+    devices = [(trial.data_set, trial.person, trial.placement) for trial in useful]
+    number_of = {device: number for number, device in enumerate(dict.fromkeys(devices))}
+    wearers = np.array([number_of[device] for device in devices])[trial_numbers]
+    has_rest = np.isin(wearers, wearers[IS_POSTURE[rows.y]])
+    return Postures.fit(Samples(rows.x, rows.y, wearers)[has_rest], CLASSES)
 
 
 def _answers(model: Model, trials: Sequence[Trial], has_gyroscope: bool) -> TrialAnswers:
@@ -109,7 +109,8 @@ def _windows(trials: Sequence[Trial]) -> tuple[Samples, np.ndarray]:
 
 
 def _threshold(y: np.ndarray, probabilities: np.ndarray) -> float:
-    posture = sharpen(probabilities[:, IS_POSTURE], 1)
+    """The lowest probability from which `RIGHT_WHEN_NAMED` of the postures are right."""
+    posture = sharpen(probabilities[:, IS_POSTURE], 1)  # given that it is some posture
     surest_first = np.argsort(-posture.max(1))
     is_right = (np.flatnonzero(IS_POSTURE)[posture.argmax(1)] == y)[surest_first]
     right_so_far = np.cumsum(is_right) / np.arange(1, len(y) + 1)

@@ -8,22 +8,24 @@ import numpy as np
 
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.calibration.open_set import POSTURES
+from uci_har.data.activities import ACTIVITIES
 from uci_har.data.corpus import Trial
 from uci_har.data.dataset import Samples
-from uci_har.data.uci import ACTIVITIES
 from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.resampling import resample
 
 CLASSES = (*ACTIVITIES, "JOGGING", UNKNOWN)
 CORPUS_NAMES = ("walking", "upstairs", "downstairs", "sitting", "standing", "lying", "jogging")
+"""What trials call the `CLASSES`, in the same order."""
 SHARES = dict(zip(CLASSES, (2.0, 2.0, 1.3, 0.6, 0.6, 0.4, 0.9, 1.6), strict=True))
 """How often each class is drawn."""
 AMPLE_MINUTES = 10
+"""A cell with less data than this is drawn less often."""
 TRUNK_EMPHASIS = 2
 """At the chest and waist, the gaits are hardest to tell apart."""
-NOT_NEGATIVES = ("stairs", "stumble", "stepper", "door", "basketball", "kicking", "cross trainer")
-"""Other movements that are, or hold, a gait."""
+LIKE_A_GAIT = ("stairs", "stumble", "stepper", "door", "basketball", "kicking", "cross trainer")
+"""Other movements that are a gait or include one, and so are no examples of `unknown`."""
 OF_THE_HANDS = ("eating", "drinking", "typing", "writing", "brushing", "folding", "clapping")
 OF_THE_HANDS += ("aplausing", "handsup", "makingacall")
 """Seen from anywhere but the wrist, these are sitting or standing."""
@@ -36,6 +38,9 @@ DAMPING = 0.35
 SLOW_SHARE, SLOW_STRIDES = 0.35, (2, 3, 4)
 """The share of windows that come as a slow device gives them: every 2nd, 3rd or 4th sample."""
 NOISE_SHARE, UNTOUCHED_SHARE = 0.03, 0.003
+"""Made-up windows, as shares of the count: of noise, and of an untouched device in each posture."""
+NOISE_CORNERS = (0.5, 50)
+"""The range, in Hz, of the frequency at which that noise is low-passed."""
 SENSOR_NOISE = (0.0002, 0.006)
 """Its range, in g or rad/s."""
 
@@ -44,7 +49,7 @@ def class_of(trial: Trial) -> str | None:
     """None for a trial that fits no class."""
     if trial.activity in CORPUS_NAMES:
         return CLASSES[CORPUS_NAMES.index(trial.activity)]
-    doubtful = NOT_NEGATIVES if trial.placement == "wrist" else NOT_NEGATIVES + OF_THE_HANDS
+    doubtful = LIKE_A_GAIT if trial.placement == "wrist" else LIKE_A_GAIT + OF_THE_HANDS
     return None if any(word in trial.activity.lower() for word in doubtful) else UNKNOWN
 
 
@@ -93,6 +98,7 @@ def _cut(trials: list[Trial], count: int, rng: np.random.Generator) -> np.ndarra
 
 
 def _slowly(samples: np.ndarray, stride: int) -> np.ndarray:
+    """As read from a slow device, which gives only every `stride`th sample."""
     seconds = np.arange(0, len(samples), stride) / RATE
     return resample(seconds, samples[::stride], 0, len(samples), RATE / stride)
 
@@ -120,18 +126,18 @@ def movement_size(x: np.ndarray) -> np.ndarray:
 def _noise(count: int, rng: np.random.Generator) -> np.ndarray:
     """Movement with no rhythm, from white noise to slow tumbling, of any size above rest."""
     frequencies = np.fft.rfftfreq(WINDOW, 1 / RATE)[:, None]
-    corner = np.exp(rng.uniform(np.log(0.5), np.log(50), (count, 1, 1)))  # Hz
+    corner = np.exp(rng.uniform(*np.log(NOISE_CORNERS), (count, 1, 1)))
     spectrum = np.fft.rfft(rng.normal(size=(count, WINDOW, 6)), axis=1)
     x = np.fft.irfft(spectrum / (1 + (frequencies / corner) ** 2), axis=1)
-    x *= rng.lognormal(0, 0.3, (count, 1, 6)) / x.std(1, keepdims=True)
-    x *= np.exp(rng.uniform(np.log(LEAST_MOVEMENT), 0, (count, 1, 1)))
-    x[..., GYROSCOPE_AXES] *= rng.lognormal(0.5, 1, (count, 1, 1))
-    x[..., ACCELERATION_AXES] += [0, 0, 1]
+    x *= rng.lognormal(0, 0.3, (count, 1, 6)) / x.std(1, keepdims=True)  # axes differ by about 30%
+    x *= np.exp(rng.uniform(np.log(LEAST_MOVEMENT), 0, (count, 1, 1)))  # a size of up to 1 g
+    x[..., GYROSCOPE_AXES] *= rng.lognormal(0.5, 1, (count, 1, 1))  # rad/s are mostly more than g
+    x[..., ACCELERATION_AXES] += [0, 0, 1]  # gravity
     return x.astype(np.float32)
 
 
 def _untouched(count: int, rng: np.random.Generator) -> np.ndarray:
-    """A sensor's own noise and no more. Given as every posture alike, it shows none."""
+    """Sensor noise alone. Labelled as each posture equally often, it teaches that it shows none."""
     sizes = np.exp(rng.uniform(*np.log(SENSOR_NOISE), (count, 1, 2))).repeat(3, axis=2)
     x = sizes * rng.normal(size=(count, WINDOW, 6))
     x[..., ACCELERATION_AXES] += [0, 0, 1]
