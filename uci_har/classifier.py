@@ -58,9 +58,11 @@ class ActivityClassifier(ClassifierMixin, BaseEstimator):
 
         given = {name: getattr(self, name) for name in ("epochs", "batch_size", "learning_rate")}
         settings = (self.settings or {}) | {k: v for k, v in given.items() if v is not None}
-        seed = self.random_state
-        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(1 << 31))
-        if schema.view:  # the caller chose these rows
+        if isinstance(self.random_state, int):
+            seed = self.random_state
+        else:
+            seed = int(check_random_state(self.random_state).randint(1 << 31))
+        if schema.view:  # so the recipe takes the rows as given, whichever view it prefers
             settings.setdefault("view", schema.view)
         data = Dataset("arrays", schema, rows, rows[:0], OFFICIAL)
         settings |= {"engine": self.engine, "ctx": self.ctx}

@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The exception for bad input, which the command line prints without a traceback."""
 
 
 class HarError(ValueError):

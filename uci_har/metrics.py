@@ -1,4 +1,4 @@
-"""Measures of answers, on plain arrays. A negative label marks a row or step that has none."""
+"""Classification metrics, on plain arrays. A negative label marks a row or step that has none."""
 
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: int) ->
 
 
 def class_counts(confusion: np.ndarray) -> np.ndarray:
-    """(3, classes): the right answers, the rows, and the answers given."""
+    """(3, classes): each class's true positives, its rows, and the rows predicted as it."""
     return np.array([confusion.diagonal(), confusion.sum(1), confusion.sum(0)])
 
 
@@ -47,23 +47,25 @@ def roc_auc(actual: np.ndarray, probabilities: np.ndarray) -> float | None:
     """Each class against the rest, averaged. scikit-learn's takes a second to import."""
     areas = []
     for label in np.unique(actual):
-        own = probabilities[actual == label, label]
-        others = np.sort(probabilities[actual != label, label])
-        if len(others):
+        positives = probabilities[actual == label, label]
+        negatives = np.sort(probabilities[actual != label, label])
+        if len(negatives):
             # The share of pairs in the right order, with ties as halves: Mann and Whitney's U.
-            below, up_to = (np.searchsorted(others, own, side) for side in ("left", "right"))
-            areas.append((below + up_to).mean() / 2 / len(others))
+            below = np.searchsorted(negatives, positives, "left")
+            below_or_tied = np.searchsorted(negatives, positives, "right")
+            areas.append((below + below_or_tied).mean() / 2 / len(negatives))
     return float(np.mean(areas)) if areas else None
 
 
 def reliability(right: np.ndarray, confidence: np.ndarray, bins: int = 10) -> np.ndarray:
     """(3, bins that are not empty): mean confidence, accuracy, and share of the answers."""
-    place = np.minimum((confidence * bins).astype(int), bins - 1)
-    used = [place == index for index in np.unique(place)]
-    return np.array([(confidence[k].mean(), right[k].mean(), k.mean()) for k in used]).T
+    bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
+    masks = [bin_of == index for index in np.unique(bin_of)]
+    return np.array([(confidence[m].mean(), right[m].mean(), m.mean()) for m in masks]).T
 
 
 def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
+    """The expected calibration error."""
     mean_confidence, mean_accuracy, share = reliability(right, confidence)
     return float(np.abs(mean_confidence - mean_accuracy) @ share)
 

@@ -24,7 +24,8 @@ def read_settings(path: str | Path) -> dict[str, Any]:
 
 def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """`settings`, if each one is known and of the same kind as its default."""
-    result, names = {}, {plain_name(name): name for name in defaults}
+    names = {plain_name(name): name for name in defaults}
+    result = {}
     for spelling, value in settings.items():
         if (name := names.get(plain_name(spelling))) is None:
             raise no_such_setting(spelling, defaults, owner)
@@ -49,14 +50,16 @@ def no_such_setting(spelling: str, names: Collection[str], owner: str) -> HarErr
 
 
 def _like(value: Any, default: Any) -> Any:
-    value = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
+    """`value` in the type of `default`. A value of another type, or below 0, is a TypeError."""
+    if getattr(value, "shape", None) == ():  # a NumPy scalar
+        value = value.item()
     if isinstance(default, list):
         items = value if isinstance(value, list | tuple) else [value]
         return [_like(item, default[0]) for item in items]
     if type(default) is float and type(value) is int:
         value = float(value)
-    if type(value) is not type(default) or (
-        type(value) in (int, float) and not 0 <= value < math.inf
-    ):
+    if type(value) is not type(default):
+        raise TypeError
+    if type(value) in (int, float) and not 0 <= value < math.inf:
         raise TypeError
     return value.lower() if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Where the project writes, and how it never leaves half a file."""
+"""The cache folder, and atomic writes."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping

@@ -67,8 +67,9 @@ class Model:
         self, engine: str | Engine = "auto", ctx: str = "cpu", prefer: str = "xla"
     ) -> Engine:
         """An engine that can run this model."""
-        untried = None if self.provenance.engine == "xla" else (self.graph, self.schema.shape)
-        return select_engine(engine, ctx, prefer, untried)
+        if self.provenance.engine == "xla":  # so XLA is known to have all its operators
+            return select_engine(engine, ctx, prefer)
+        return select_engine(engine, ctx, prefer, (self.graph, self.schema.shape))
 
     def predict(self, x: np.ndarray, engine: str | Engine = "auto") -> np.ndarray:
         """The class name of each row, or of each step."""
@@ -81,10 +82,11 @@ class Model:
     def outputs(self, x: np.ndarray, *names: str, engine: str | Engine = "auto") -> Arrays:
         """Any of `graph.outputs`, such as "logits" or "attention"."""
         x, engine = self.schema.checked(x), self.engine(engine)
-        ready, key = _predictors.setdefault(self, {}), (engine.name, engine.device, names)
-        if key not in ready:
-            ready[key] = engine.predictor(self.graph.only(*names), self.weights)
-        return forward(engine, ready[key], x)
+        predictors = _predictors.setdefault(self, {})
+        key = (engine.name, engine.device, names)
+        if key not in predictors:
+            predictors[key] = engine.predictor(self.graph.only(*names), self.weights)
+        return forward(engine, predictors[key], x)
 
 
 _predictors: WeakKeyDictionary[Model, dict[object, Predictor]] = WeakKeyDictionary()

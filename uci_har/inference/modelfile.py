@@ -29,16 +29,17 @@ PRETRAINED = "pretrained"
 PRETRAINED_FILE = Path(__file__).with_name("pretrained.har")
 MEMBERS = ("model.json", "weights.npz", "summary.npz")
 MAX_BYTES = 2 << 30
-_PAIR = (True, False)
-_SEEN = ("checksums", "marks")
-"""The arrays of a Provenance."""
+_HAS_GYROSCOPE = (True, False)
+"""The order in which a value for recordings with a gyroscope, and one for those without, lie."""
+_PROVENANCE_ARRAYS = ("checksums", "marks")
 
 
 def save_model(model: Model, path: str | Path) -> None:
     """Write the file in one step, so that a failure leaves any earlier one as it was."""
     command = public_command(model.provenance.command)
     provenance: dict[str, Any] = asdict(model.provenance) | {"command": command}
-    summary = _summary(model.calibration) | {name: provenance.pop(name) for name in _SEEN}
+    summary = _summary(model.calibration)
+    summary |= {name: provenance.pop(name) for name in _PROVENANCE_ARRAYS}
     description = {
         "format": FORMAT,
         "version": VERSION,
@@ -90,7 +91,8 @@ def _digest(parts: list[bytes]) -> bytes:
 
 
 def _packed(arrays: Arrays) -> bytes:
-    np.savez(buffer := io.BytesIO(), **arrays)
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
     return buffer.getvalue()
 
 
@@ -106,7 +108,7 @@ def _check_size(archive: zipfile.ZipFile) -> None:
 
 
 def _summary(calibration: Calibration | OpenSetCalibration) -> Arrays:
-    """The arrays of summary.npz. A pair is for recordings with a gyroscope, then without."""
+    """A calibration as the arrays of summary.npz."""
     arrays = asdict(calibration.postures) if calibration.postures else {}
     if isinstance(calibration, OpenSetCalibration):
         arrays["bout_inverse_temperatures"] = _stacked(calibration.inverse_temperatures)
@@ -123,7 +125,7 @@ def _summary(calibration: Calibration | OpenSetCalibration) -> Arrays:
 
 def _calibration(arrays: Arrays) -> Calibration | OpenSetCalibration:
     def pair(name: str) -> dict[bool, Any]:
-        return dict(zip(_PAIR, arrays[name].tolist(), strict=True))
+        return dict(zip(_HAS_GYROSCOPE, arrays[name].tolist(), strict=True))
 
     postures = Postures(arrays["gaits"], arrays["tilts"]) if "tilts" in arrays else None
     if postures and "posture_thresholds" in arrays:
@@ -136,7 +138,7 @@ def _calibration(arrays: Arrays) -> Calibration | OpenSetCalibration:
 
 
 def _stacked(pair: dict[bool, Any]) -> np.ndarray:
-    return np.array([pair[has_gyroscope] for has_gyroscope in _PAIR])
+    return np.array([pair[has_gyroscope] for has_gyroscope in _HAS_GYROSCOPE])
 
 
 def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Model:
@@ -145,7 +147,7 @@ def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Mod
     schema: Any = {k: tuple(v) if type(v) is list else v for k, v in description["schema"].items()}
     recipe = description["recipe"]
     recipe["augmentation"] = Augmentation(**recipe["augmentation"])
-    seen = {name: summary.pop(name) for name in _SEEN if name in summary}
+    seen = {name: summary.pop(name) for name in _PROVENANCE_ARRAYS if name in summary}
     return Model(
         Graph.from_dict(description["graph"]),
         weights,
@@ -158,7 +160,11 @@ def _model(description: dict[str, Any], weights: Arrays, summary: Arrays) -> Mod
 
 
 def _upgrade_version_1(description: dict[str, Any], summary: Arrays) -> None:
-    """Its recipe was flat, and could claim an upright layer that its graph lacked."""
+    """Rewrite a file of version 1, in place, as version 2.
+
+    Its recipe held the augmentation's settings among the others. It could have `rotation=180`
+    without the upright layer, so only the graph shows whether it takes any orientation.
+    """
     recipe, nodes = description["recipe"], description["graph"]["nodes"]
     recipe["augmentation"] = {k: recipe.pop(k, usual) for k, usual in vars(Augmentation()).items()}
     recipe["any_orientation"] = any(name.startswith("upright") for name in nodes)

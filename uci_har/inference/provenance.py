@@ -11,7 +11,8 @@ from uci_har.data.dataset import Dataset, Samples
 from uci_har.sensors.marks import NO_MARK
 
 FEWEST_ROWS = 2
-"""A person with this many training rows is known, whatever their name. One match can be chance."""
+"""A person is known, whatever their name, if the model was trained on this many of their rows.
+A single match can be chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,12 @@ class Provenance:
     marks: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
 
     def with_training_rows(self, data: Dataset) -> Self:
-        """With what it takes to recognise the training rows of `data` and their people too."""
+        """A copy that also recognises the training rows of `data`, and their people."""
         rows, fingerprint = data.train, data.fingerprint()
         salted = replace(self, salt=self.salt or fingerprint)
         names = [] if rows.subjects is None else np.unique(rows.subjects).tolist()
-        # The least mark of each half of a row is among the marks of any row that holds that half.
+        # Only the least mark of each half of a row is kept, to save room. Any row that contains
+        # that half has that mark among its own.
         halves = np.array_split(rows.content_marks(), 2, axis=1)
         marks = np.concatenate([half.min(axis=1, initial=NO_MARK) for half in halves])
         return replace(
@@ -47,9 +49,8 @@ class Provenance:
         )
 
     def with_people(self, names: Iterable[object], study: str) -> Self:
-        return replace(
-            self, people=sorted({*self.people, *(self._hashed(n, study) for n in names)})
-        )
+        hashes = {self._hashed(name, study) for name in names}
+        return replace(self, people=sorted(hashes.union(self.people)))
 
     def has_seen(self, rows: Samples) -> np.ndarray:
         """Which of the rows the model was trained on, in whole or in part."""
@@ -62,10 +63,11 @@ class Provenance:
             return np.zeros(len(rows), bool)
         names, person_of = np.unique(rows.subjects, return_inverse=True)
         by_name = np.isin([self._hashed(name, study) for name in names.tolist()], self.people)
-        return (by_name | (np.bincount(person_of, seen) >= FEWEST_ROWS))[person_of]
+        by_rows = np.bincount(person_of, weights=seen) >= FEWEST_ROWS
+        return (by_name | by_rows)[person_of]
 
     def _hashed(self, name: object, study: str) -> str:
-        """With the study, since person 1 of a published one is not person 1 of any other."""
+        """The hash includes the study, since person 1 of one study is not person 1 of another."""
         text = ascii((self.salt, study, str(name).casefold()))
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
