@@ -12,7 +12,8 @@ from uci_har.errors import HarError
 
 MAX_CACHE_BYTES = 512 << 20
 """For each of the cache's folders."""
-_DATA = (".csv", ".tsv", ".txt", ".xlsx", ".zip")
+_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xls", ".xlsx", ".json", ".ts", ".zip")
+"""The files that may be read from a folder of data."""
 
 
 def cache_folder() -> Path:
@@ -60,10 +61,9 @@ def check_writable(*paths: str | Path | None, inputs: Iterable[str | PurePath | 
     taken = {Path(path).expanduser().resolve() for path in filter(None, inputs)}
     for path in filter(None, paths):
         target = Path(path).expanduser().resolve()
-        is_data = (
-            target.is_file() and target.suffix.lower() in _DATA and taken & set(target.parents)
-        )
-        if target in taken or is_data:
+        is_data = target.is_file() and target.suffix.lower() in _DATA_SUFFIXES
+        is_in_an_input_folder = not taken.isdisjoint(target.parents)
+        if target in taken or (is_data and is_in_an_input_folder):
             raise HarError(
                 f"writing {path} would destroy a file that this command uses. Give another name."
             )

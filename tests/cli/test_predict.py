@@ -3,7 +3,17 @@ import zipfile
 
 import pytest
 
-from tests.exports import G, clock_text, plain, sampled, sensor_logger, text, wave, write
+from tests.exports import (
+    G,
+    clock_text,
+    edge_impulse,
+    plain,
+    sampled,
+    sensor_logger,
+    text,
+    wave,
+    write,
+)
 from uci_har import HarError, predict_study
 
 
@@ -42,6 +52,12 @@ def test_no_output_may_replace_a_recording_or_another_output(cli, tmp_path, flag
     assert file.read_text() == plain(sampled())
     assert cli("predict", file, flag, twice, "--plot", twice).status == 2
     assert not twice.exists()
+
+
+def test_no_output_may_replace_a_json_recording_in_a_folder(cli, tmp_path):
+    file = write(tmp_path / "a.json", edge_impulse(sampled()))
+    assert "would destroy" in cli("predict", tmp_path, "--out", file).err
+    assert file.read_text() == edge_impulse(sampled())
 
 
 @pytest.fixture
