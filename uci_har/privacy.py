@@ -16,16 +16,20 @@ def public_path(path: str) -> str:
 
 
 def public_command(command: str) -> str:
-    """With no more than the last part of any path that could lead through a home folder."""
+    """With only the last part of `--data`, `--out`, and any path that could show a home folder."""
     try:
         words = shlex.split(command)
     except ValueError:  # not one of ours
         return ""
     for position, word in enumerate(words):
-        flag, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+        if word.startswith("--"):
+            flag, equals, value = word.partition("=")
+            prefix = flag + equals
+        else:
+            flag, prefix, value = words[position - 1], "", word
         names_the_user = _user().search(value) and re.search(r"[./\\]", value)
-        if _OUTSIDE.match(value) or names_the_user or words[position - 1] in ("--data", "--out"):
-            words[position] = flag + equals + public_path(value)
+        if flag in ("--data", "--out") or _OUTSIDE.match(value) or names_the_user:
+            words[position] = prefix + public_path(value)
     return shlex.join(words)
 
 

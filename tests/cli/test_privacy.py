@@ -47,6 +47,11 @@ def test_only_paths_are_cut_from_a_command():
     assert public_command(command) == "uci-har train a.har --data rows --layout person/activity"
 
 
+def test_a_relative_data_path_is_cut_however_the_flag_is_written():
+    assert public_command("uci-har --data clinic/ann.csv") == "uci-har --data ann.csv"
+    assert public_command("uci-har --data=clinic/ann.csv") == "uci-har --data=ann.csv"
+
+
 def test_control_characters_never_reach_the_terminal(cli, tmp_path):
     file = table(tmp_path / "a\x1b[2J.csv", ["\x1b[31msit", "walk\x07"])
     trained = cli("train", "linear", "--data", file, "--epochs", 1, "--out", f"{file}.har")
