@@ -101,6 +101,20 @@ def test_arrays_load_from_npz_with_their_own_test_set(tmp_path):
         load_data(tmp_path / "b.npz")
 
 
+def test_only_the_arrays_that_are_used_say_which_rows_are_test_rows(tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(10, 3)), np.arange(10) % 2
+    arrays = {"x_train": x[:7], "x_test": x[7:], "y_train": y[:7], "y_test": y[7:]}
+    np.savez(tmp_path / "a.npz", **arrays, counts_train=[4, 3], counts_test=[1, 2])
+    assert load_data(tmp_path / "a.npz").test.y.tolist() == y[7:].tolist()
+
+
+def test_rows_and_labels_that_are_split_at_different_places_are_refused(tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(10, 3)), np.arange(10) % 2
+    np.savez(tmp_path / "a.npz", x_train=x[:7], x_test=x[7:], y_train=y[:6], y_test=y[6:])
+    with pytest.raises(HarError, match="x_train has 7, y_train has 6"):
+        load_data(tmp_path / "a.npz")
+
+
 def test_a_json_file_sets_the_sine_generator(tmp_path):
     stretch = '"flat_length": [9, 9], "flat_start": [5, 5], "flat_share": 0.2'
     (tmp_path / "s.json").write_text('{"count": 100, "length": 60, ' + stretch + "}")

@@ -26,7 +26,7 @@ def load(path: Path, request: Request) -> Dataset:
     """
     if is_corpus_file(path):
         return recordings.load(path, [], request)
-    arrays, is_test = _read(path)
+    arrays, training_counts = _read(path)
     label = (request.hints.label or "y").lower()
     subject = _subject(arrays, request)
     rows = "tokens" if "tokens" in arrays else "x"
@@ -41,6 +41,14 @@ def load(path: Path, request: Request) -> Dataset:
         log.warning("Not used in %s: %s.", path, ", ".join(sorted(unused)))
     x, y = arrays[rows], arrays[label]
     subjects = arrays[subject] if subject else None
+    counts = {name: n for name, n in training_counts.items() if name in (rows, label, subject)}
+    if len(set(counts.values())) > 1:
+        found = ", ".join(f"{name}_train has {count}" for name, count in counts.items())
+        raise HarError(f"the training arrays in {path} should have as many rows each: {found}.")
+    is_test = None
+    if counts:
+        name, count = counts.popitem()
+        is_test = np.arange(len(arrays[name])) >= count
     tokens = rows == "tokens" or (x.dtype.kind in "iu" and x.ndim == 2 and y.shape == x.shape)
     if tokens or x.ndim != 2:
         request.allow_only({"label", "subject"}, f"the sequences in {path}")
@@ -55,17 +63,20 @@ def load(path: Path, request: Request) -> Dataset:
     return tables.dataset_of(str(path), table, y.ravel(), subjects, is_test, request)
 
 
-def _read(path: Path) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
-    """The arrays by their names in lower case, and which rows are test rows if they say."""
-    arrays, is_test = read_npz(path), None
+def _read(path: Path) -> tuple[dict[str, np.ndarray], dict[str, int]]:
+    """The arrays by their names in lower case, with each `_train` and `_test` pair joined.
+
+    For each joined array, it also gives the number of training rows, which come first.
+    """
+    arrays, training_counts = read_npz(path), {}
     try:
         for stem in [name.removesuffix("_train") for name in arrays if name.endswith("_train")]:
             pair = [arrays.pop(f"{stem}_train"), arrays.pop(f"{stem}_test")]
             arrays[stem] = np.concatenate(pair)
-            is_test = np.repeat([False, True], [len(part) for part in pair])
+            training_counts[stem] = len(pair[0])
     except (KeyError, TypeError, ValueError) as error:  # no such pair, or an unlike one
         raise HarError(f"cannot read {path} as a .npz of plain arrays: {error}.") from error
-    return arrays, is_test
+    return arrays, training_counts
 
 
 def _subject(arrays: dict[str, np.ndarray], request: Request) -> str | None:
