@@ -195,12 +195,9 @@ class Experiment:
             answers = classifier.answers(training, held.x, len(classes), key.seed)
         except Diverged as error:
             return Divergence(*key, str(error))
-        scores = Scores.of(held, np.eye(len(classes))[answers.predicted])
-        if answers.probabilities is None:
-            scores = replace(scores, roc_auc=None, smoothed_accuracy=None)
-        else:
-            soft = Scores.of(held, answers.probabilities)
-            scores = replace(scores, roc_auc=soft.roc_auc, smoothed_accuracy=soft.smoothed_accuracy)
+        scores = Scores.of_answers(held, answers.predicted, len(classes))
+        if answers.probabilities is not None:
+            scores = scores.with_probabilities(held, answers.probabilities)
         return Run(
             key.model, "scikit-learn", "cpu", key.seed, key.fold, classes,
             parameters=None, fit_seconds=answers.fit_seconds,

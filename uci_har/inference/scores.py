@@ -55,29 +55,58 @@ class Scores:
         cls, rows: Samples, probabilities: np.ndarray, smoothed: np.ndarray | None = None
     ) -> Self:
         """`smoothed` holds the smoothed answers of a model that has its own way to find them."""
-        actual, predicted, labelled = rows.y, probabilities.argmax(-1), rows.y >= 0
-        classes = probabilities.shape[-1]
-        confusion = confusion_matrix(actual, predicted, classes)
+        scores = cls.of_answers(rows, probabilities.argmax(-1), probabilities.shape[-1])
+        return scores.with_probabilities(rows, probabilities, smoothed)
+
+    @classmethod
+    def of_answers(cls, rows: Samples, predicted: np.ndarray, classes: int) -> Self:
+        """Without the scores that need probabilities."""
+        confusion = confusion_matrix(rows.y, predicted, classes)
         hits, support, predicted_counts = counts = class_counts(confusion)
-        people = {}
-        for person in () if rows.subjects is None else np.unique(rows.subjects):
-            if labelled[own := rows.subjects == person].any():
-                own_confusion = confusion_matrix(actual[own], predicted[own], classes)
-                people[str(person)] = class_counts(own_confusion)
-        if smoothed is None and rows.recordings is not None and actual.ndim == 1:
-            smoothed = smooth(probabilities, rows.recordings).argmax(-1)
+        people = _counts_per_person(rows, predicted, classes)
         return cls(
-            accuracy=accuracy(actual, predicted),
+            accuracy=accuracy_of_counts(counts),
             confusion=confusion.tolist(),
             precision=(hits / predicted_counts.clip(1)).tolist(),
             recall=(hits / support.clip(1)).tolist(),
             f1=f1_of_counts(counts).tolist(),
             macro_f1=macro_f1_of_counts(counts),
-            roc_auc=roc_auc(actual[labelled], probabilities[labelled]),
+            roc_auc=None,
             per_person={name: accuracy_of_counts(own) for name, own in people.items()},
             counts_per_person={name: own.tolist() for name, own in people.items()},
-            smoothed_accuracy=None if smoothed is None else accuracy(actual, smoothed),
+            smoothed_accuracy=None,
         )
+
+    def with_probabilities(
+        self, rows: Samples, probabilities: np.ndarray, smoothed: np.ndarray | None = None
+    ) -> Self:
+        """With the scores that need them: ROC AUC and the smoothed accuracy."""
+        labelled = rows.y >= 0
+        if smoothed is None and rows.recordings is not None and rows.y.ndim == 1:
+            smoothed = smooth(probabilities, rows.recordings).argmax(-1)
+        return replace(
+            self,
+            roc_auc=roc_auc(rows.y[labelled], probabilities[labelled]),
+            smoothed_accuracy=None if smoothed is None else accuracy(rows.y, smoothed),
+        )
+
+
+def _counts_per_person(rows: Samples, predicted: np.ndarray, classes: int) -> dict[str, np.ndarray]:
+    """The `class_counts` of each person who has a labelled row, in one pass over the rows."""
+    if rows.subjects is None:
+        return {}
+    names, person_of_row = np.unique(rows.subjects, return_inverse=True)
+    labelled = np.nonzero(rows.y >= 0)  # the rows, and also the steps if each has a label
+    person, actual, answer = person_of_row[labelled[0]], rows.y[labelled], predicted[labelled]
+
+    def count(people: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        cells = np.bincount(people * classes + labels, minlength=len(names) * classes)
+        return cells.reshape(len(names), classes)
+
+    right = actual == answer
+    hits = count(person[right], actual[right])
+    counts = np.stack([hits, count(person, actual), count(person, answer)], axis=1)
+    return {str(name): own for name, own in zip(names, counts, strict=True) if own.any()}
 
 
 class HeldOut(NamedTuple):
