@@ -1,6 +1,6 @@
 """The record of one run."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 from uci_har.engines.engine import Engine
@@ -53,9 +53,9 @@ class Run:
 
     def to_dict(self) -> dict[str, Any]:
         """One flat object, as `--json` prints it."""
-        plain = asdict(self)
+        plain = dict(vars(self))  # `asdict` would copy every count of every person
         scores = plain.pop("scores")
-        return plain | scores
+        return plain | vars(scores)
 
     @classmethod
     def from_dict(cls, plain: dict[str, Any]) -> Self:
