@@ -56,13 +56,17 @@ class Feed:
         self._origin: float | None = None
         self._start = 0.0  # of the current stretch
         self._first = 0  # the next window's first sample in that stretch
+        self._due = 0.0  # the time that the samples must reach to complete that window
         self._restarts = 0
         self._with_gravity: Units | None = None
 
     def push(self, stamp: float, row: np.ndarray) -> list[CompletedWindow]:
         """`row` is the acceleration, and then the gyroscope's reading if there is one."""
+        if self._tick:
+            window = self._add(stamp * self._tick, row)
+            return [window] if window else []
         self._waiting.append((stamp, row))
-        self._tick = self._tick or self._find_tick()
+        self._tick = self._find_tick()
         if not self._tick:
             return []
         samples, self._waiting = self._waiting, []
@@ -105,15 +109,16 @@ class Feed:
             self._restart(time)
         self._times.append(time)
         self._rows.append(row)
-        return self._next_window() if time >= self._needed() else None
+        return self._next_window() if time >= self._due else None
 
-    def _needed(self) -> float:
+    def _await_window(self, first: int) -> None:
         rate, look_ahead = self._grid.rate, self._grid.reach + SLOPE_SAMPLES
-        end = max((self._first + self._spec.window) / rate, WINDOW / RATE)  # no stretch is shorter
-        return self._start + end + look_ahead / rate
+        end = max((first + self._spec.window) / rate, WINDOW / RATE)  # no stretch is shorter
+        self._first, self._due = first, self._start + end + look_ahead / rate
 
     def _restart(self, time: float) -> None:
-        self._start, self._first = time, 0
+        self._start = time
+        self._await_window(0)
         self._restarts += 1
         if self._restarts > MOST_RESTARTS:
             self._restarts = 0
@@ -127,7 +132,8 @@ class Feed:
         begin = self._start + max(0, self._first / rate - HISTORY)
         stale = bisect.bisect(self._times, begin - LONGEST_WAIT)
         del self._times[:stale], self._rows[:stale]
-        stamped, rows = np.array(self._times), np.array(self._rows)
+        stamped = np.array(self._times)
+        rows = np.concatenate(self._rows).reshape(len(stamped), -1)
         check_rate(f"{NAME}: the time", stamped, self._hints.rate)
 
         streams = {}
@@ -139,13 +145,13 @@ class Feed:
                 self._restart(start)
                 check_fast_enough(NAME, role, seconds[seconds > end - WINDOW / RATE])
                 return None
-            if end < self._needed():  # the rest of this burst is still to come
+            if end < self._due:  # the rest of this burst is still to come
                 return None
             inside = slice(max(0, np.searchsorted(seconds, begin, "right") - 1), None)
             unit = "rad/s" if role == GYROSCOPE else None
             streams[role] = Stream(seconds[inside].clip(begin), values[fresh][inside], unit)
         begins, follows_on = self._start + self._first / rate, self._first > 0
-        self._first += self._spec.stride
+        self._await_window(self._first + self._spec.stride)
         self._restarts = 0
 
         units, samples = self._units_of(streams), np.zeros((self._spec.window, 6), np.float32)

@@ -16,6 +16,8 @@ from uci_har.inference.recogniser import Recogniser
 from uci_har.inference.timeline import Segment
 from uci_har.sensors.hints import Hints
 
+BAD_SAMPLE = "each sample needs a finite time, and three finite values for each sensor."
+
 
 class Live:
     """Push samples in, and get a label every half window. Each depends on earlier samples alone.
@@ -32,6 +34,7 @@ class Live:
     ) -> None:
         model = as_model(model)
         self.steps = 0
+        self._needed_sensors = needed_sensors(model)
         self._recogniser = Recogniser.of(model)
         self._state = self._recogniser.first_state()
         self._run = self._recogniser.runner(engine)
@@ -48,25 +51,20 @@ class Live:
             acceleration: (3,) or (samples, 3), with gravity, in g or m/s².
             gyroscope: the same shape, in rad/s unless the hints say otherwise.
         """
-        times = np.atleast_1d(np.asarray(seconds, float))
-        sensors = [
-            np.atleast_2d(np.asarray(s, np.float32))
-            for s in (acceleration, gyroscope)
-            if s is not None
-        ]
-        if any(
-            s.shape != (*times.shape, 3) or not np.isfinite(s + times[:, None]).all()
-            for s in sensors
-        ):
-            raise HarError(
-                "each sample needs a finite time, and three finite values for each sensor."
-            )
-        samples = zip(times.tolist(), np.hstack(sensors), strict=True)
+        times = np.array(seconds, float, ndmin=1)
+        given = [acceleration] if gyroscope is None else [acceleration, gyroscope]
+        sensors = [np.array(values, np.float32, ndmin=2) for values in given]
+        if any(values.shape != (*times.shape, 3) for values in sensors):
+            raise HarError(BAD_SAMPLE)
+        rows = np.concatenate(sensors, axis=1)
+        if not (np.isfinite(times).all() and np.isfinite(rows).all()):
+            raise HarError(BAD_SAMPLE)
+        samples = zip(times.tolist(), rows, strict=True)
         return [self._label(due) for time, row in samples for due in self._feed.push(time, row)]
 
     def _label(self, due: CompletedWindow) -> Segment:
         model = self._recogniser.model
-        require_sensors(NAME, due.sensors, needed_sensors(model))
+        require_sensors(NAME, due.sensors, self._needed_sensors)
         state = self._state if due.follows_on else self._recogniser.first_state()
         answer = self._run(samples=due.samples, state=state)
         self._state = answer["next_state"]
