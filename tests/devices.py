@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from uci_har import Live
-from uci_har.export.c_files import CORTEX_M4F, c_paths, example_answers
+from uci_har.export.c_files import CORTEX_M4F, c_paths, example_answers, example_input
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -19,10 +19,6 @@ def hapt_samples(archive, experiment):
     with zipfile.ZipFile(archive) as files:
         names = (f"RawData/{sensor}_{experiment}.txt" for sensor in ("acc", "gyro"))
         return np.hstack([np.loadtxt(files.open(name), np.float32) for name in names])
-
-
-def as_lines(samples):
-    return "".join(",".join(map(str, sample)) + "\n" for sample in samples)
 
 
 def live_answers(model, samples):
@@ -61,7 +57,7 @@ def run(command, lines):
 
 
 def c_answers(program, model, samples):
-    done = run([program, "--all"], as_lines(samples))
+    done = run([program, "--all"], example_input(samples))
     assert (done.returncode, done.stderr) == (0, b"")
     return example_answers(done.stdout.decode(), model)
 
@@ -82,7 +78,7 @@ def emulated_answers(image, model, samples):
     """The answers under QEMU, and the most bytes of RAM that were in use."""
     quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]
     board = ["-machine", "mps2-an386", "-semihosting-config", "enable=on,target=native"]
-    done = run(["qemu-system-arm", *board, *quiet, "-kernel", image], as_lines(samples))
+    done = run(["qemu-system-arm", *board, *quiet, "-kernel", image], example_input(samples))
     assert done.returncode == 0, done.stderr
     return example_answers(done.stdout.decode(), model), int(done.stderr.split()[-1])
 

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,10 +58,17 @@ def export_c(model: Model, path: str | Path) -> ExportedC:
     with tempfile.TemporaryDirectory() as folder:
         code, _, example = drafts = [Path(folder, file.name) for file in files]
         write_together(dict(zip(drafts, contents, strict=True)))
-        difference = _checked(recogniser, code, example)
-        flash, built_for = _flash(code) or (source.constants, None)
+        with ThreadPoolExecutor() as pool:  # each of the two compilers takes a core for seconds
+            measuring = pool.submit(_flash, code)
+            difference = _checked(recogniser, code, example)
+            flash, built_for = measuring.result() or (source.constants, None)
     write_together(dict(zip(files, contents, strict=True)))
     return ExportedC(files, flash, built_for, source.ram, difference)
+
+
+def example_input(samples: np.ndarray) -> str:
+    """(samples, 6) as the lines that the example reads."""
+    return "".join(",".join(map(str, sample)) + "\n" for sample in samples)
 
 
 def example_answers(output: str, model: Model) -> Arrays:
@@ -77,8 +85,8 @@ def _checked(recogniser: Recogniser, code: Path, example: Path) -> float | None:
         return None
     program, samples = code.with_suffix(".exe"), trial.trial_samples(recogniser)
     _run([*compiler, "-std=c99", "-O1", code, example, "-lm", "-o", program])
-    lines = "".join(",".join(map(str, sample)) + "\n" for sample in samples)
-    found = example_answers(_run([program, "--all"], lines), recogniser.model)
+    printed = _run([program, "--all"], example_input(samples))
+    found = example_answers(printed, recogniser.model)
     return trial.check(recogniser, samples, found, "the compiled C")
 
 
