@@ -15,7 +15,12 @@ TRAIN = ("train", "mlp", "--data", "demo")
 
 def start(*arguments, stdout=subprocess.PIPE):
     command = [sys.executable, SCRIPT, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    # A process would inherit SIGINT as ignored, which a script's `&` makes it, but not a handler.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "closed pipe"])
