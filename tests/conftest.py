@@ -1,44 +1,102 @@
+import compileall
+import copy
+import gc
 import importlib.util
 import json
 import logging
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pytest
 
 from uci_har.cli.main import main
-from uci_har.data import uci
+from uci_har.data import demo, recordings, uci
 from uci_har.engines.devices import select_engine
 from uci_har.errors import HarError
 from uci_har.sensors.channels import SIGNALS
 from uci_har.sensors.features import FEATURES
+from uci_har.sensors.hints import Hints
 
 ROOT = Path(__file__).parents[1]
 REAL_DATA = os.environ.get("UCI_HAR_DATA")
 HAS_MXNET = importlib.util.find_spec("mxnet") is not None
+QUICK_COMPILING = "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+"""XLA's older code generator, on one thread. XLA stops at a flag that it does not know, so these
+are set only for the release of JAX that the project pins."""
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "mxnet: needs MXNet")
+    config.addinivalue_line("markers", "optimised: runs long enough to repay XLA's optimiser")
+    gc.set_threshold(100_000)  # as the command line does
+    # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile it all again.
+    compileall.compile_dir(ROOT / "uci_har", quiet=2)
+    if jax.__version__ == "0.7.1":
+        os.environ.setdefault("XLA_FLAGS", QUICK_COMPILING)
+    if config.getoption("numprocesses", None):
+        # The workers inherit this. Each has one core, which a spinning BLAS thread would take.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+@pytest.hookimpl(tryfirst=True)  # before any fixture
 def pytest_runtest_setup(item):
+    """Most tests run a program for a few steps. Unoptimised, it compiles four times as fast."""
     if item.get_closest_marker("mxnet") and not HAS_MXNET:
         pytest.skip("MXNet is not installed")
+    is_brief = not item.get_closest_marker("optimised")
+    if is_brief != jax.config.read("jax_disable_most_optimizations"):
+        jax.config.update("jax_disable_most_optimizations", is_brief)
+        jax.clear_caches()  # or a program of the other kind would be reused
+    os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = str(is_brief)  # for the test's own processes
 
 
 @pytest.fixture(autouse=True, scope="session")
 def isolated(tmp_path_factory):
-    """No test touches the user's cache or the network."""
+    """No test touches the user's cache or the network.
+
+    The workers of one run share parsed data and compiled programs, but not unfinished sweeps.
+    """
+    cache, shared = tmp_path_factory.mktemp("cache"), tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    for name in ("arrays", "xla"):
+        (shared / name).mkdir(exist_ok=True)
+        (cache / name).symlink_to(shared / name)
+    jax.config.update("jax_compilation_cache_dir", str(shared / "xla"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("UCI_HAR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("UCI_HAR_CACHE", str(cache))
         patch.setenv("UCI_HAR_URL", "http://127.0.0.1:9/archive.zip")
         patch.delenv("UCI_HAR_DATA", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def demo_simulated_once():
+    """Each test gets its own copy."""
+    load, simulated = demo.load, {}
+
+    def load_copy(view):
+        key = (view, demo.WINDOWS_PER_ACTIVITY)
+        if key not in simulated:
+            simulated[key] = load(view)
+        return copy.deepcopy(simulated[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(demo, "load", load_copy)
+        yield
+
+
+@pytest.fixture
+def small_demo(monkeypatch):
+    """The demo's people and activities with a sixth of the windows, in this process."""
+    monkeypatch.setattr(demo, "WINDOWS_PER_ACTIVITY", demo.WINDOWS_PER_ACTIVITY // 6)
 
 
 @pytest.fixture(scope="session")
@@ -142,3 +200,18 @@ def beside_real_data():
         return Path(REAL_DATA).resolve().with_name(name)
 
     return find
+
+
+@pytest.fixture(scope="session")
+def hapt_recordings(beside_real_data, tmp_path_factory):
+    """They take long to unpack, so the tests that use them are one `xdist_group`, "hapt"."""
+    folder = tmp_path_factory.mktemp("hapt")
+    shutil.unpack_archive(beside_real_data("hapt_raw.zip"), folder)
+    return recordings.read_labelled(folder, Hints())
+
+
+@pytest.fixture
+def hapt(beside_real_data, hapt_recordings, monkeypatch):
+    """The path of HAPT's archive, which `load_data` then does not unpack again."""
+    monkeypatch.setattr(recordings, "read_labelled", lambda *_: copy.deepcopy(hapt_recordings))
+    return beside_real_data("hapt_raw.zip")

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -23,6 +24,7 @@ def test_it_works_in_a_pipeline_and_a_grid_search_with_groups():
     assert search.predict(rows.x[:1]).tolist() == ["a"]
 
 
+@pytest.mark.optimised
 def test_it_takes_windows_of_phone_signals():
     data = load_data("demo")
     classifier = ActivityClassifier("rnn", epochs=4, columns=data.schema.columns)

@@ -1,4 +1,4 @@
-"""The manual's commands and code, as written, with the demo for data and one epoch to a fit."""
+"""The manual's commands and code, as written, with a small demo for data and one epoch to a fit."""
 
 import re
 import shlex
@@ -38,7 +38,7 @@ def commands(page):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def desk(tmp_path, monkeypatch, small_demo):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("UCI_HAR_DATA", "demo")
     monkeypatch.setattr(Recipe, "epochs_on", lambda *_: 1)

@@ -8,6 +8,7 @@ from tests.exports import Movement, plain, write
 from tests.wearers import folder_of_wearers, shaken, wearing
 from uci_har import load_data, predict, save_model, train
 
+pytestmark = [pytest.mark.optimised, pytest.mark.xdist_group("calibration")]
 SETTINGS = {"rotation": 180, "label_smoothing": 0.3, "epochs": 40}
 STRANGER = 100
 

@@ -98,11 +98,12 @@ def test_python_gets_the_same_tables_and_the_errors(study):
         predict_study("absent.csv")
 
 
-def test_the_demo_has_its_steps_its_gap_and_its_night_on_a_table(cli, tmp_path):
+def test_the_demo_has_its_steps_its_jog_its_gap_and_its_night_on_a_table(cli, tmp_path):
     (found,) = cli("predict", "demo", "--json", "--summary", tmp_path / "days.csv").json()[
         "recordings"
     ]
     assert found["simulated"] and found["started"] == "2025-06-02T17:00:00.000"
+    assert found["seconds"]["JOGGING"] == pytest.approx(20 * 60, rel=0.05)
     days = rows(tmp_path / "days.csv")
     assert found["steps"] == sum(int(day["steps"]) for day in days)
     assert int(days[1]["steps"]) == pytest.approx(5 * 102 + 30 * 114, rel=0.01)  # minutes × cadence
@@ -118,17 +119,19 @@ def test_a_folder_named_demo_is_read_instead(cli, tmp_path, monkeypatch):
     assert (found["recording"], found["simulated"]) == ("demo/a.csv", False)
 
 
+@pytest.mark.optimised
 def test_your_own_activities_are_learned_and_stay_private_and_plain_text(
-    cli, tmp_path, monkeypatch
+    cli, script, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("XLA_FLAGS", raising=False)  # this fit is compiled just as a user's is
     for name, speed in [("=1+1", 1), ("$fast$", 2)]:
         for take in (1, 2):
             m = sampled(20, 50, signal=lambda t, s=speed + take / 50: wave(t * s))
             m = m._replace(t=m.t + 100 * (2 * speed + take))  # not all at one moment
             write(tmp_path / "mine" / name / f"{take}.zip", sensor_logger(m))
-    trained = cli("train", "motionnet", "--data", "mine", "--out", "my.har")
-    assert "split by recording" in trained.out and "Test accuracy: 100.00%" in trained.out
+    trained = script("train", "motionnet", "--data", "mine", "--out", "my.har")
+    assert "split by recording" in trained.stdout and "Test accuracy: 100.00%" in trained.stdout
 
     write(tmp_path / "=new.zip", sensor_logger(sampled()))
     result = cli("predict", "=new.zip", "--model", "my.har", "--out", "out.csv", "--plot", "a.svg")
@@ -138,4 +141,4 @@ def test_your_own_activities_are_learned_and_stay_private_and_plain_text(
     with zipfile.ZipFile("my.har") as archive:
         stored = archive.read("model.json").decode()
     for secret in ("SECRET-DEVICE", "51.4779", str(tmp_path)):
-        assert secret not in stored + result.out + result.err + trained.out
+        assert secret not in stored + result.out + result.err + trained.stdout

@@ -7,6 +7,8 @@ import pytest
 
 from uci_har import Model
 
+pytestmark = pytest.mark.optimised
+
 
 def test_the_real_run_prints_epochs_a_table_and_the_comparison(cli, real_data):
     out = cli("--data", real_data).out

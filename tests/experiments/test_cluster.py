@@ -22,6 +22,7 @@ from uci_har.models.recipes import find_recipe
 from uci_har.storage import cache_folder
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.xdist_group("cluster")
 ROOT = Path(__file__).parents[2]
 DATA = load_data("demo", "mean-std")
 
@@ -125,7 +126,7 @@ def test_a_killed_client_resumes_and_repeats_no_finished_run(cluster, cli, monke
         "--seeds",
         "12",
         "--epochs",
-        "100",
+        "30",
         "--json",
         "--cluster",
         cluster.address,

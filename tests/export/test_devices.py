@@ -21,11 +21,13 @@ from uci_har import HarError, export_c, export_stream, load_model, save_model
 from uci_har.cli.main import main
 from uci_har.data.spec import motion_schema
 from uci_har.export import arena, c_source
+from uci_har.export.c_files import example_input
 
 pytest.importorskip("emx_onnx_cgen")
 pytest.importorskip("onnxruntime")
 pytestmark = [
     pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler"),
+    pytest.mark.optimised,
     pytest.mark.xdist_group("devices"),
 ]
 
@@ -46,7 +48,7 @@ def desk(tmp_path_factory):
     """A folder in which the page's commands have been run, and what the last of them printed."""
     folder = tmp_path_factory.mktemp("desk")
     folder_of_wearers(folder / "my_recordings", people=4)
-    (folder / "samples.csv").write_text(devices.as_lines(SAMPLES))
+    (folder / "samples.csv").write_text(example_input(SAMPLES))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for line in blocks(PAGE, "sh")[0].splitlines():
@@ -94,7 +96,7 @@ def test_c_gives_lives_answers_and_survives_bad_samples_under_the_sanitizers(des
 
 
 def test_the_example_reads_a_saved_file_as_a_clean_one_or_names_the_line(desk):
-    lines, example = devices.as_lines(SAMPLES), [desk[0] / "example"]
+    lines, example = example_input(SAMPLES), [desk[0] / "example"]
     header = "\ufeffacc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z\n\n"
     saved = (header + lines.replace(",", ", ") + ",,,,,\n").replace("\n", "\r\n")
     assert devices.run(example, saved).stdout.decode() == desk[1]

@@ -10,9 +10,8 @@ from benchmarks import pretrained as benchmark
 from scripts import pretrain
 from scripts.pretraining.windows import CLASSES, draw_windows
 from tests.exports import Movement, plain, sampled, text, write
-from uci_har import Hints, Live, evaluate, load_model, predict
+from uci_har import Live, evaluate, load_model, predict
 from uci_har.data.corpus import Trial, read_corpus_file
-from uci_har.data.labelled import read_labelled
 from uci_har.inference.modelfile import PRETRAINED_FILE
 from uci_har.sensors.channels import SENSORS
 from uci_har.sensors.recording import Recording, Stretch
@@ -70,16 +69,12 @@ def test_no_way_of_turning_the_device_changes_the_probabilities(model, unseen):
     np.testing.assert_allclose(model.probabilities(turned), model.probabilities(x), atol=0.01)
 
 
+@pytest.mark.optimised
 def test_it_holds_in_every_placement_of_data_that_it_has_not_seen(model, unseen):
     table = benchmark.window_table(model, unseen[::3])
     assert benchmark.by_placement(table, "is_right").min() > 0.8
     assert benchmark.by_placement(table, "is_sure_and_wrong").mean() < 0.025
     assert set(table[table.kind == "STILL"].answer) >= {"STILL", "STANDING"}
-
-
-def test_the_demo_day_has_its_jog(cli):
-    (day,) = cli("predict", "demo", "--json").json()["recordings"]
-    assert day["seconds"]["JOGGING"] == pytest.approx(20 * 60, rel=0.05)
 
 
 def simulated_trial(data_set, activity, size, placement="pocket", person="1"):
@@ -103,6 +98,7 @@ def test_rest_under_a_gaits_label_and_doubtful_negatives_are_not_learned():
 
 
 @pytest.mark.mxnet
+@pytest.mark.optimised
 def test_the_rebuild_gives_a_model_that_answers_and_takes_no_other_data(monkeypatch, tmp_path):
     sizes = {"walking": 0.3, "jogging": 0.9, "sitting": 0.001, "standing": 0.01}
     sets = sorted(set.union(*pretrain.FOLDS))
@@ -122,9 +118,9 @@ def test_the_rebuild_gives_a_model_that_answers_and_takes_no_other_data(monkeypa
 
 
 @pytest.fixture(scope="module")
-def at_the_waist(beside_real_data):
+def at_the_waist(hapt_recordings):
     """A held-out person's longest bout of each activity."""
-    labelled, _ = read_labelled(beside_real_data("hapt_raw.zip"), Hints())
+    labelled, _ = hapt_recordings
     one = next(one for one in labelled if one.person == 2)
     spans = sorted(one.spans, key=lambda span: span[1] - span[0])
     return {name: one.recording.stretches[0].samples[first:last] for first, last, name in spans}
@@ -135,6 +131,7 @@ def seconds_of(model, *stretches):
     return Counter(predict(recording, model).totals())
 
 
+@pytest.mark.xdist_group("hapt")
 @pytest.mark.parametrize(("degrees", "minutes"), [(0, 1), (7, 1), (40, 10)])
 def test_a_phone_put_down_after_a_walk_has_no_posture(model, at_the_waist, degrees, minutes):
     up = [0, 0, 0, 0, np.sin(np.radians(degrees)), np.cos(np.radians(degrees))]
@@ -143,6 +140,7 @@ def test_a_phone_put_down_after_a_walk_has_no_posture(model, at_the_waist, degre
     assert set(found) == {"WALKING", "STILL"}
 
 
+@pytest.mark.xdist_group("hapt")
 def test_a_walk_shows_the_way_up_only_while_the_phone_stays_as_it_was(model, at_the_waist):
     walk, standing, lying = (at_the_waist[name] for name in ("WALKING", "STANDING", "LAYING"))
     assert seconds_of(model, (0, walk), (60, lying))["LAYING"] > 10
@@ -152,6 +150,7 @@ def test_a_walk_shows_the_way_up_only_while_the_phone_stays_as_it_was(model, at_
     assert between["SITTING"] + between["LAYING"] == 0
 
 
-def test_evaluate_gives_the_score_of_its_timelines_too(model, beside_real_data):
-    scores = evaluate(model, beside_real_data("hapt_raw.zip"))
+@pytest.mark.xdist_group("hapt")
+def test_evaluate_gives_the_score_of_its_timelines_too(model, hapt):
+    scores = evaluate(model, hapt)
     assert scores.accuracy < 0.95 < scores.smoothed_accuracy

@@ -98,6 +98,7 @@ def test_both_engines_run_it_alike_and_walking_shows_the_postures(
     assert [names(pretrained, ours)[i] for i in (10, 25, -2)] == ["WALKING", "STANDING", "LAYING"]
 
 
+@pytest.mark.optimised
 def test_a_model_of_ones_own_rate_and_window_is_saved_and_serves_predict_and_live(
     wearers, tmp_path, cli
 ):

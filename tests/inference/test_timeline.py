@@ -88,9 +88,10 @@ def test_shaking_is_unknown(pretrained, tmp_path):
     assert set(activities(predict(write(tmp_path / "a.csv", plain(m)), pretrained))) == {"unknown"}
 
 
-def test_the_baseline_does_as_well_on_recomputed_features(real_data, beside_real_data):
+@pytest.mark.xdist_group("hapt")
+def test_the_baseline_does_as_well_on_recomputed_features(real_data, hapt):
     model = train("mlp", real_data, calibrate=False)
-    raw = evaluate(model, load_data(beside_real_data("hapt_raw.zip"), "mean-std"))
+    raw = evaluate(model, load_data(hapt, "mean-std"))
     assert raw.accuracy == pytest.approx(evaluate(model, real_data).accuracy, abs=0.02)
 
 

@@ -31,6 +31,7 @@ def test_engines_agree_in_outputs_gradients_and_first_steps(reference, challenge
     np.testing.assert_allclose(*probabilities, atol=1e-4)
 
 
+@pytest.mark.optimised
 def test_attention_finds_the_flat_stretch():
     sine = Sine(count=2000, length=160, flat_length=[20, 40])
     data, flat = sine.dataset(), sine.generate()[1][1600:]

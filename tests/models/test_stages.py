@@ -29,8 +29,7 @@ def edited(tmp_path):
 
     def edit(file, old, new):
         for folder in ("uci_har", "scripts"):
-            ignore = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(ROOT / folder, tmp_path / folder, ignore=ignore)
+            shutil.copytree(ROOT / folder, tmp_path / folder)
         path = tmp_path / "uci_har" / "models" / file
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))

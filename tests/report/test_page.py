@@ -12,6 +12,7 @@ from uci_har import from_arrays, train
 from uci_har.report.page import model_page
 from uci_har.report.windows import plot_importance
 
+pytestmark = pytest.mark.xdist_group("page")
 NASTY = ["<script>alert(1)</script>", "$x^$ & <b>", "_日本語"]
 
 

@@ -16,7 +16,7 @@ from uci_har.training.train import fit_rows, new_model
 @pytest.mark.parametrize(
     ("name", "validate"), [("linear", False), ("linear", True), ("rnn", False)]
 )
-def test_the_test_set_has_no_effect_on_the_weights(name, validate):
+def test_the_test_set_has_no_effect_on_the_weights(name, validate, small_demo):
     data = load_data("demo", find_recipe(name).view)
     other = replace(data, test=replace(data.test, x=data.test.x * 3 + 1, y=data.test.y[::-1]))
     first, second = (train(name, d, validate=validate, epochs=2) for d in (data, other))
@@ -132,7 +132,7 @@ def test_an_adapted_model_offers_only_the_classes_that_it_was_taught_again():
     assert train(first, blobs(walk="WALKING", rowing="rowing")).classes == ("WALKING", "rowing")
 
 
-def test_a_seed_gives_the_same_result_in_train_and_in_compare(cli):
+def test_a_seed_gives_the_same_result_in_train_and_in_compare(cli, small_demo):
     flags = ("gru", "--data", "demo", "--epochs", 2, "--json")
     (alone,) = cli("train", *flags).json()["runs"]
     among_others, *_ = cli("compare", *flags, "--seeds", 3).json()["runs"]
@@ -140,7 +140,7 @@ def test_a_seed_gives_the_same_result_in_train_and_in_compare(cli):
 
 
 @pytest.mark.parametrize("count", [1, 8])
-def test_the_number_of_cores_in_use_changes_no_result(monkeypatch, count):
+def test_the_number_of_cores_in_use_changes_no_result(monkeypatch, count, small_demo):
     data = load_data("demo")
     experiment = Experiment(grid_entries(find_recipe("rnn"), data, {"epochs": 1}, {}), range(4))
     expected = [run.train_loss for run in experiment.run()]
