@@ -6,27 +6,28 @@ import re
 import pytest
 
 from tests.exports import sampled, sensor_logger, write
+from tests.miniature import miniature_uci
 from uci_har import save_model, storage, train
 
-DEMO = "--data demo --epochs 1"
+BRIEFLY = "--data miniature --epochs 1"
 COMMANDS = {
-    f"reproduce {DEMO}": [],
-    f"reproduce {DEMO} --seeds 2 --report a.html": ["Wrote the report to a.html"],
-    f"train gru {DEMO} --out a.har": ["Saved the model as a.har"],
-    f"compare mlp towers {DEMO} --folds 2": [],
-    "evaluate my.har --data demo": [],
+    "reproduce --data demo --epochs 1": [],
+    f"reproduce {BRIEFLY} --seeds 2 --report a.html": ["Wrote the report to a.html"],
+    f"train gru {BRIEFLY} --out a.har": ["Saved the model as a.har"],
+    f"compare mlp towers {BRIEFLY} --folds 2": [],
+    "evaluate my.har --data miniature": [],
     "predict walk.zip": ["Not used in walk.zip: .*", "walk.zip: Sensor Logger, .*"],
     "predict walk.zip --engine xla --out a.csv --plot a.png": [
         "Not used in walk.zip: .*",
         "walk.zip: Sensor Logger, .*",
     ],
-    "report my.har --data demo --out a.html": ["Wrote the report to a.html"],
+    "report my.har --data miniature --out a.html": ["Wrote the report to a.html"],
     "export my.har --out a.onnx": [],
     "--help": [],
 }
 WITH_MXNET = {
-    f"train motionnet {DEMO} --engine mxnet": [],
-    "evaluate my.har --data demo --engine mxnet": [],
+    f"train motionnet {BRIEFLY} --engine mxnet": [],
+    "evaluate my.har --data miniature --engine mxnet": [],
     "export my.har --out a": [],
 }
 
@@ -35,7 +36,7 @@ WITH_MXNET = {
 def desk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("desk")
     write(folder / "walk.zip", sensor_logger(sampled()))
-    save_model(train("mlp", "demo", epochs=1), folder / "my.har")
+    save_model(train("mlp", miniature_uci(folder / "miniature").root, epochs=1), folder / "my.har")
     return folder
 
 
@@ -53,9 +54,9 @@ def test_the_published_run_loads_neither_pandas_nor_jax(script, mxnet):
     assert script("--data", "demo", "--epochs", 1, without=["pandas", "jax"]).returncode == 0
 
 
-def test_a_damaged_compiled_program_is_replaced(script, tmp_path, monkeypatch):
+def test_a_damaged_compiled_program_is_replaced(script, uci_folder, tmp_path, monkeypatch):
     monkeypatch.setenv("UCI_HAR_CACHE", str(tmp_path))
-    command = ("--data", "demo", "--epochs", 1, "--engine", "xla")
+    command = ("--data", uci_folder.root, "--epochs", 1, "--engine", "xla")
     first, entries = script(*command), list((tmp_path / "xla").iterdir())
     assert entries
     for entry in entries:

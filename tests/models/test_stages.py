@@ -39,23 +39,23 @@ def edited(tmp_path):
 
 
 @pytest.mark.mxnet
-def test_an_edit_to_the_network_takes_effect_at_once(script, edited, engine):
+def test_an_edit_to_the_network_takes_effect_at_once(script, edited, engine, uci_folder):
     def losses(*flags, **options):
-        command = ("--data", "demo", "--epochs", 2, "--engine", engine.name, "--json", *flags)
-        return json.loads(script(*command, **options).stdout)["runs"][0]["train_loss"]
+        command = ("--data", uci_folder.root, "--epochs", 2, "--engine", engine.name, "--json")
+        return json.loads(script(*command, *flags, **options).stdout)["runs"][0]["train_loss"]
 
     after = losses(root=edited("dense.py", '"relu"', '"tanh"'))
     assert after != losses()
     assert after == losses("--set", "activation=tanh")
 
 
-def test_an_edit_without_mxnet_is_a_clear_error(script, edited):
+def test_an_edit_without_mxnet_is_a_clear_error(script, edited, uci_folder):
     root = edited("dense.py", '"relu"', '"tanh"')
-    result = script("--data", "demo", root=root, without=["mxnet"])
+    result = script("--data", uci_folder.root, root=root, without=["mxnet"])
     assert (result.returncode, result.stdout) == (2, "")
     assert "models/dense.py has been edited, so this needs MXNet" in result.stderr
-    other = script("train", "rnn", "--data", "demo", "--epochs", 1, root=root, without=["mxnet"])
-    assert other.returncode == 0
+    other = ("train", "rnn", "--data", uci_folder.root, "--epochs", 1)
+    assert script(*other, root=root, without=["mxnet"]).returncode == 0
 
 
 @pytest.mark.mxnet
@@ -75,8 +75,8 @@ def test_an_edited_network_or_recipe_is_not_compared(script, edited, real_data, 
 
 
 @pytest.mark.mxnet
-def test_an_edit_that_xla_cannot_run_goes_to_mxnet(script, edited):
+def test_an_edit_that_xla_cannot_run_goes_to_mxnet(script, edited, uci_folder):
     root = edited("dense.py", "self.layers(x)  #", "F.arctan(self.layers(x))  #")
     for command in (["train", "mlp"], ["--seeds", 2], ["compare", "mlp"]):
-        result = script(*command, "--data", "demo", "--epochs", 1, "--json", root=root)
+        result = script(*command, "--data", uci_folder.root, "--epochs", 1, "--json", root=root)
         assert json.loads(result.stdout)["runs"][0]["engine"] == "mxnet"
