@@ -1,5 +1,6 @@
 """How training varies a window of motion: the settings, and the draws that `Augment` applies."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -49,26 +50,28 @@ class Augmentation:
 
     def sensor_maps(self, spec: InputSpec, windows: Shape, rng: np.random.Generator) -> Arrays:
         """For each window, a phone that is turned, miscalibrated, and maybe lacks a gyroscope."""
-        turn = self._rotations(windows, rng)
+        # Until the end, the windows are the last axis: NumPy is slow over an axis of three.
+        count, width = math.prod(windows), len(spec.columns)
+        turn = self._rotations(count, rng)  # (3, 3, count)
         if self.flip:
-            half_turns = 2 * np.eye(AXES)[rng.integers(AXES, size=windows)] - 1  # their diagonals
-            is_flipped = rng.random((*windows, 1)) < self.flip
-            turn = turn * np.where(is_flipped, half_turns, 1)[..., None, :]
-        gain = 1 + self.gain * rng.uniform(-1, 1, (*windows, 1, AXES))
-        gyroscope_gain = np.where(rng.random((*windows, 1, 1)) < self.drop_gyroscope, 0, 1)
-        vigour, gyroscope_vigour = rng.lognormal(0, self.vigour, (2, *windows, AXES, 1))
+            half_turns = 2 * np.eye(AXES)[:, rng.integers(AXES, size=count)] - 1  # their diagonals
+            turn *= np.where(rng.random(count) < self.flip, half_turns, 1)
+        gain = 1 + self.gain * rng.uniform(-1, 1, (count, AXES)).T
+        has_gyroscope = rng.random(count) >= self.drop_gyroscope
+        vigour, gyroscope_vigour = rng.lognormal(0, self.vigour, (2, count, AXES)).swapaxes(1, 2)
 
-        width = len(spec.columns)
-        posture, movement = np.zeros((2, *windows, width, width), np.float32)
-        offset = np.zeros((*windows, 1, width), np.float32)
+        posture, movement = np.zeros((2, count, width, width), np.float32)
+        offset = np.zeros((count, 1, width), np.float32)
         for first in range(0, width, AXES):
             axes, sensor = slice(first, first + AXES), spec.columns[first]
-            posture[..., axes, axes] = turn * (gyroscope_gain if "gyro" in sensor else gain)
+            measured = turn * (has_gyroscope if "gyro" in sensor else gain)
             scale = gyroscope_vigour if "gyro" in sensor else vigour
-            movement[..., axes, axes] = scale * posture[..., axes, axes]
+            posture[:, axes, axes] = np.moveaxis(measured, -1, 0)
+            movement[:, axes, axes] = np.moveaxis(scale[:, None] * measured, -1, 0)
             if sensor.startswith("total_acc"):
-                offset[..., axes] = self.offset * rng.uniform(-1, 1, (*windows, 1, AXES))
-        return {"movement_map": movement, "posture_map": posture, "offset": offset}
+                offset[..., axes] = self.offset * rng.uniform(-1, 1, (count, 1, AXES))
+        maps = {"movement_map": movement, "posture_map": posture, "offset": offset}
+        return {name: array.reshape(*windows, -1, width) for name, array in maps.items()}
 
     def _sample_indices(
         self, schema: Schema, windows: Shape, rng: np.random.Generator
@@ -81,19 +84,22 @@ class Augmentation:
         start = rng.uniform(0, latest_start, (*windows, 1)).astype(np.float32)
         speed = np.exp(rng.uniform(-1, 1, (*windows, 1)) * tempo).astype(np.float32)
         indices = (start + speed * np.arange(length, dtype=np.float32)).astype(np.int32)
-        # `indices % length` as floats; a look-up is faster than the division.
-        return np.resize(np.arange(length, dtype=np.float32), indices.max() + 1).take(indices)
+        indices -= indices // length * length  # NumPy's % is several times slower
+        return indices.astype(np.float32)
 
-    def _rotations(self, windows: Shape, rng: np.random.Generator) -> np.ndarray:
-        """(*windows, 3, 3) matrices. SciPy's Rotation takes longer to import than a small fit."""
-        quaternion = rng.normal(size=(*windows, 4))
+    def _rotations(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(3, 3, count) matrices. SciPy's Rotation takes longer to import than a small fit."""
+        quaternion = rng.normal(size=(count, 4)).T.copy()
         if not self.covers_any_orientation:
-            axis = quaternion[..., 1:]
-            length = np.linalg.norm(axis, axis=-1, keepdims=True)
+            axis = quaternion[1:]
+            length = np.linalg.norm(axis, axis=0)
             half_angle = np.radians(self.rotation) * length / 2
-            vector = np.sin(half_angle) * axis / length
-            quaternion = np.concatenate([np.cos(half_angle), vector], axis=-1)
-        quaternion /= np.linalg.norm(quaternion, axis=-1, keepdims=True)
-        # A unit quaternion (w, v) is the matrix I + 2wK + 2K², with K the cross product by v.
-        cross = np.cross(np.eye(AXES), quaternion[..., None, 1:])
-        return np.eye(AXES) + 2 * (quaternion[..., :1, None] * cross + cross @ cross)
+            quaternion = np.vstack([np.cos(half_angle), np.sin(half_angle) * axis / length])
+        w, x, y, z = quaternion / np.linalg.norm(quaternion, axis=0)
+        return np.array(
+            [
+                [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+                [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+                [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+            ]
+        )
