@@ -11,7 +11,9 @@ import numpy as np
 from uci_har.engines.graph import Arrays, Graph
 
 ADAM_BETAS = (0.9, 0.999)
-BATCH_VALUES = 1 << 18
+STRETCH_ROWS = 8192
+"""An epoch is drawn and run so many rows at a time, so that memory does not grow with the data."""
+BATCH_VALUES = 160_000
 """About how many input values make a batch whose activations stay in the processor's cache."""
 GPU_BATCH_VALUES = 1 << 23
 SMALL_BATCH, LARGEST_BATCH = 32, 4096
@@ -36,8 +38,8 @@ class Optimizer:
     divisible: bool = False  # whether the network treats each row of a batch on its own
 
 
-class EpochBatches(NamedTuple):
-    """Everything that one run does in one epoch. The first axis of each array is the step."""
+class Batches(NamedTuple):
+    """Everything that one run does in a stretch of steps. Each array's first axis is the step."""
 
     rows: np.ndarray  # (steps, batch) row numbers
     rates: np.ndarray
@@ -45,10 +47,14 @@ class EpochBatches(NamedTuple):
     random_inputs: Arrays  # augmentation and dropout masks
 
 
+Epochs = Iterable[Iterable[Batches]]
+"""One run's epochs, each in stretches."""
+
+
 class Trainer(Protocol):
     """Several runs of one graph on one pool of rows, with their state on the device."""
 
-    def epochs(self, runs: Sequence[Iterable[EpochBatches]]) -> Iterator[np.ndarray]:
+    def epochs(self, runs: Sequence[Epochs]) -> Iterator[np.ndarray]:
         """Yield (runs, 2): mean loss and accuracy, every batch scored before its own update."""
 
     def weights(self, run: int) -> Arrays:
@@ -73,13 +79,13 @@ class Engine(Protocol):
         """A function from one batch to every output of `graph`."""
 
 
+def stretch_steps(batch_size: int) -> int:
+    return max(1, STRETCH_ROWS // batch_size)
+
+
 def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     """The outputs for any number of rows, in batches of a few sizes so that programs are reused."""
-    values = BATCH_VALUES if engine.device == "cpu" else GPU_BATCH_VALUES
-    fitting = _power_of_two_above(values // math.prod(x.shape[1:]))
-    size = min(fitting, LARGEST_BATCH if len(x) > SMALL_BATCH else SMALL_BATCH)
-    if engine.name == "mxnet":  # another size costs it no compiling
-        size = min(size, _power_of_two_above(len(x)))
+    size = _batch_size(engine, x)
 
     def one_batch(start: int) -> Arrays:
         rows = x[start : start + size]
@@ -91,6 +97,17 @@ def forward(engine: Engine, predict: Predictor, x: np.ndarray) -> Arrays:
     with ThreadPoolExecutor(engine.threads) as pool:
         batches += pool.map(one_batch, rest) if len(rest) > 2 else map(one_batch, rest)
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _batch_size(engine: Engine, x: np.ndarray) -> int:
+    """XLA compiles each size, so it gets only two: one for a few rows, and one for many."""
+    values = BATCH_VALUES if engine.device == "cpu" else GPU_BATCH_VALUES
+    fitting = _power_of_two_above(values // math.prod(x.shape[1:]))
+    fitting += fitting // 8  # arrays a power of two apart compete for the same cache sets
+    size = min(fitting, LARGEST_BATCH if len(x) > SMALL_BATCH else SMALL_BATCH)
+    if engine.name == "mxnet":  # it compiles nothing, so its batch can shrink to fit the rows
+        return min(size, _power_of_two_above(len(x)))
+    return size
 
 
 def _power_of_two_above(number: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from uci_har._mxnet import bind, mx, naming_failures
-from uci_har.engines.engine import ADAM_BETAS, EpochBatches, Optimizer, Predictor
+from uci_har.engines.engine import ADAM_BETAS, Batches, Epochs, Optimizer, Predictor
 from uci_har.engines.graph import Arrays, Graph, Shape
 
 
@@ -54,7 +54,7 @@ class _Trainer:
     def __init__(self, runs: list["_Run"]) -> None:
         self._runs = runs
 
-    def epochs(self, runs: Sequence[Iterable[EpochBatches]]) -> Iterator[np.ndarray]:
+    def epochs(self, runs: Sequence[Epochs]) -> Iterator[np.ndarray]:
         for epoch in zip(*runs, strict=True):
             yield np.array([run.epoch(own) for run, own in zip(self._runs, epoch, strict=True)])
 
@@ -82,7 +82,11 @@ class _Run:
         self._executor: Any = None
 
     @naming_failures()
-    def epoch(self, batches: EpochBatches) -> np.ndarray:
+    def epoch(self, stretches: Iterable[Batches]) -> np.ndarray:
+        return np.mean([scores for batches in stretches for scores in self._run(batches)], (0, 2))
+
+    def _run(self, batches: Batches) -> Iterator[list[np.ndarray]]:
+        """Take each step, and yield its loss and accuracy."""
         indices = mx.nd.array(batches.rows, self._ctx, dtype=np.int32)
         feeds = {name: rows.take(indices) for name, rows in self._rows.items()}
         feeds |= _place(batches.random_inputs, self._ctx)
@@ -91,15 +95,13 @@ class _Run:
             self._executor = _bind(self._graph, self.weights | inputs, self._ctx, self._gradients)
         executor = self._executor
         slots = [(feed, executor.arg_dict[name]) for name, feed in feeds.items()]
-        scores = []
         for step, rate in enumerate(batches.rates):
             for feed, slot in slots:
                 feed[step].copyto(slot)
             outputs = executor.forward(is_train=True)
             executor.backward()
             self._update(float(rate), float(batches.corrections[step]))
-            scores.append([output.asnumpy() for output in outputs])
-        return np.mean(scores, axis=(0, 2))
+            yield [output.asnumpy() for output in outputs]
 
     def _update(self, rate: float, correction: float) -> None:
         weights, optimizer = self._vector, self._optimizer

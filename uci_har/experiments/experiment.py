@@ -240,7 +240,7 @@ def fit_in_parallel(fits: Sequence[Fit], on_epoch: OnEpoch | None = None) -> lis
     """`fit` for several seeds or folds at once, which is what fills a GPU."""
     trainer, under_way = start_trainer(fits), dict(enumerate(fits))
     results: dict[int, Model | Diverged] = {}
-    for scores in trainer.epochs([one.batches for one in fits]):
+    for scores in trainer.epochs([one.epochs for one in fits]):
         for place, one in list(under_way.items()):
             try:
                 epoch = one.record(scores, trainer, place)

@@ -22,7 +22,7 @@ from uci_har.inference.provenance import Provenance
 from uci_har.metrics import accuracy, log_loss
 from uci_har.models.assembly import training_graph
 from uci_har.models.recipes import OWN_NETWORK, Recipe
-from uci_har.training.batches import epoch_batches
+from uci_har.training.batches import draw_epochs
 from uci_har.training.scaling import fit_scaling
 
 DIVERGED_LOSS = 1e4
@@ -75,7 +75,7 @@ def fit(
     """
     run = Fit(initial, samples, engine, seed, rows or FitRows(np.arange(len(samples))))
     trainer = start_trainer([run])
-    for scores in trainer.epochs([run.batches]):
+    for scores in trainer.epochs([run.epochs]):
         epoch = run.record(scores, trainer)
         if on_epoch:
             on_epoch(epoch)
@@ -105,7 +105,7 @@ class Fit:
             | initial.weights
         )
         epochs = recipe.epochs_on(len(samples))
-        self.batches = epoch_batches(
+        self.epochs = draw_epochs(
             recipe, initial.schema, initial.objective, rows.training, epochs, rng
         )
         self._validation = None if rows.validation is None else samples[rows.validation]

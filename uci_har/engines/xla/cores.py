@@ -1,6 +1,6 @@
 """The processor's cores, and sharing each batch between two of them.
 
-XLA spreads large operations over the cores by itself, but not a recurrent layer's many small ones.
+XLA runs independent operations side by side, but a recurrent layer's many small ones form a chain.
 Giving two cores half of each batch makes such a fit 1.4 to 1.8 times as fast. It changes the
 rounding, so whether it is done depends on the network and the batch size alone.
 """
@@ -22,6 +22,9 @@ from uci_har.engines.engine import Optimizer
 from uci_har.engines.graph import Graph
 
 AXIS = "cores"
+UNSPLIT: dict[str, Any] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+"""XLA would split each loop over an array between threads, and waking one takes longer than such
+a loop. Without that, `motionnet` trains 1.6 times as fast. Matrix products are still split."""
 launching = threading.RLock()
 """Programs that share two cores must reach both in the same order."""
 _users: dict[int, WeakSet[object]] = defaultdict(WeakSet)
@@ -33,7 +36,7 @@ def count() -> int:
 
 @cache
 def devices(pair: int) -> list[Any]:
-    """Two devices of our own. `jax.devices` would start CUDA, and have one unless JAX is set up."""
+    """Two CPU devices of our own. `jax.devices` would start CUDA, and by default has only one."""
     client: Any = make_cpu_client(num_devices=2)
     return client.devices()
 

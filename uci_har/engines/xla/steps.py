@@ -1,4 +1,4 @@
-"""One epoch as one compiled program."""
+"""A stretch of training steps as one compiled program."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh, PartitionSpec
 
-from uci_har.engines.engine import ADAM_BETAS, EpochBatches, Optimizer
+from uci_har.engines.engine import ADAM_BETAS, Batches, Optimizer
 from uci_har.engines.graph import Graph
 from uci_har.engines.xla import cores
 from uci_har.engines.xla.operators import evaluate
@@ -22,37 +22,37 @@ class State(NamedTuple):
     square: Tensors
 
 
-@partial(jax.jit, static_argnames=("graph", "optimizer", "pair"))
-def run_epochs(
+@partial(jax.jit, static_argnames=("graph", "optimizer", "pair"), compiler_options=cores.UNSPLIT)
+def run_steps(
     graph: Graph,
     optimizer: Optimizer,
     pair: Mesh | None,
     rows: Tensors,
     states: State,
-    batches: EpochBatches,
+    batches: Batches,
     steps: jax.Array,
 ) -> tuple[State, jax.Array]:
-    """One epoch of each run; all but `rows` have a leading run axis.
+    """Each run's next state, and its summed loss and accuracy. All but `rows` have a run axis.
 
     Given a `pair` of cores, each takes half of every batch of a single run.
     """
-    epoch: Any = partial(_epoch, graph, optimizer, pair)
+    run: Any = partial(_one_run, graph, optimizer, pair)
     if len(steps) > 1:
-        return jax.vmap(partial(epoch, rows))(states, batches, steps)
+        return jax.vmap(partial(run, rows))(states, batches, steps)
     if pair:
         whole = PartitionSpec()
-        epoch = jax.shard_map(epoch, mesh=pair, in_specs=whole, out_specs=whole, check_vma=False)
+        run = jax.shard_map(run, mesh=pair, in_specs=whole, out_specs=whole, check_vma=False)
     only = jax.tree.map(lambda array: array[0], (states, batches, steps))
-    return jax.tree.map(lambda array: array[None], epoch(rows, *only))
+    return jax.tree.map(lambda array: array[None], run(rows, *only))
 
 
-def _epoch(
+def _one_run(
     graph: Graph,
     optimizer: Optimizer,
     pair: Mesh | None,
     rows: Tensors,
     state: State,
-    batches: EpochBatches,
+    batches: Batches,
     steps: jax.Array,
 ) -> tuple[State, jax.Array]:
     def loss(trained: Tensors, others: Tensors) -> tuple[jax.Array, tuple[jax.Array, Tensors]]:
@@ -73,8 +73,7 @@ def _epoch(
         state = _update(optimizer, state, gradients, rate, correction)
         return state._replace(fixed=state.fixed | statistics), total + scores
 
-    state, total = jax.lax.fori_loop(0, steps, step, (state, jnp.zeros(2, jnp.float32)))
-    return state, total / steps
+    return jax.lax.fori_loop(0, steps, step, (state, jnp.zeros(2, jnp.float32)))
 
 
 def _update(
