@@ -48,7 +48,8 @@ def test_validation_stops_early_and_keeps_the_best_weights(engine):
     assert kept == pytest.approx(min(losses), abs=1e-5)
 
 
-def test_runs_trained_as_one_program_equal_runs_trained_alone(challenger):
+def test_runs_trained_as_one_program_equal_runs_trained_alone(challenger, monkeypatch):
+    monkeypatch.setattr("uci_har.engines.engine.STRETCH_ROWS", 700)  # two of one, four of the other
     data, recipe = load_data("demo", "mean-std"), find_recipe("linear").with_settings(epochs=2)
     initial = new_model(recipe, data, {})
     rows = [FitRows(np.arange(1000)), FitRows(np.arange(500, 3000), np.arange(500))]
@@ -146,3 +147,13 @@ def test_the_number_of_cores_in_use_changes_no_result(monkeypatch, count, small_
     expected = [run.train_loss for run in experiment.run()]
     monkeypatch.setattr("uci_har.engines.xla.cores.count", lambda: count)
     assert [run.train_loss for run in experiment.run()] == expected
+
+
+def test_stretches_of_an_epoch_train_as_the_whole_epoch_does(engine, monkeypatch):
+    data = load_data("demo", "mean-std")
+    whole = train("linear", data, epochs=2, calibrate=False, engine=engine)
+    monkeypatch.setattr("uci_har.engines.engine.STRETCH_ROWS", 700)  # the last is shorter
+    stretched = train("linear", data, epochs=2, calibrate=False, engine=engine)
+    np.testing.assert_array_equal(stretched.weights["head_weight"], whole.weights["head_weight"])
+    found, expected = ([(e.loss, e.accuracy) for e in m.history] for m in (stretched, whole))
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
