@@ -1,8 +1,8 @@
 """Text files of numbers, in a folder or a zip, with errors that name the file and the line."""
 
 import codecs
+import csv
 import math
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -39,14 +39,19 @@ def numbered_lines(file: File) -> Iterator[tuple[int, list[str]]]:
 
 def read_numbers(file: File, columns: int, allowed: range | None = None) -> np.ndarray:
     """(rows, columns) finite float32 numbers; whole numbers in `allowed`, if that is given."""
-    with _opened(file) as stream, warnings.catch_warnings(action="ignore"):
+    import pandas as pd  # which parses without the GIL; a cached data set does not need it
+
+    with _opened(file) as stream, np.errstate(over="ignore"):
         try:
-            table = np.loadtxt(stream, np.float32, comments=None, ndmin=2)
+            table = pd.read_csv(
+                stream, sep=r"\s+", header=None, dtype=np.float32,
+                na_filter=False, quoting=csv.QUOTE_NONE,
+            ).to_numpy()  # fmt: skip
         except ValueError:
             table = np.empty((0, 0), np.float32)
     valid = np.isfinite(table) if allowed is None else np.isin(table, allowed)
     if table.size and table.shape[1] == columns and valid.all():
-        return table
+        return np.array(table, order="C")  # pandas keeps columns together, and read-only
     raise HarError(_first_fault(file, columns, allowed))
 
 

@@ -19,6 +19,7 @@ from uci_har.data.spec import Schema, motion_schema
 from uci_har.data.textfiles import File, numbered_lines, read_numbers
 from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES, WINDOW
+from uci_har.threads import in_threads
 
 STUDY = "UCI HAR"
 TEST_PEOPLE = (2, 4, 9, 10, 12, 13, 18, 20, 24)
@@ -103,14 +104,16 @@ def _dataset(source: Path, schema: Schema, x: Arrays, arrays: Arrays) -> Dataset
 def _parsed(source: Path, view: str, read: Callable[[Files, str], np.ndarray]) -> Arrays:
     """Each split's labels, its people, and whatever `read` gives; from the cache if possible."""
 
+    def parse_split(files: Files, split: str) -> Arrays:
+        labels = _read_labels(files, split)
+        subjects = _read_rows(files, split, f"subject_{split}.txt", 1).ravel().astype(np.int32)
+        arrays = {"y": labels, "subject": subjects, "x": read(files, split)}
+        return {f"{name}_{split}": array for name, array in arrays.items()}
+
     def parse() -> Arrays:
         files = Files(source)
-        arrays = {}
-        for split in SPLITS:
-            arrays[f"y_{split}"] = _read_labels(files, split)
-            subjects = _read_rows(files, split, f"subject_{split}.txt", 1)
-            arrays[f"subject_{split}"] = subjects.ravel().astype(np.int32)
-            arrays[f"x_{split}"] = read(files, split)
+        train, test = in_threads(partial(parse_split, files), SPLITS)
+        arrays = train | test
         if view == "features":
             arrays["features"] = np.array(_feature_names(files))
         return arrays
@@ -146,8 +149,8 @@ def _read_features(files: Files, split: str) -> np.ndarray:
 
 
 def _read_signals(signals: tuple[str, ...], files: Files, split: str) -> np.ndarray:
-    names = (f"{signal}_{split}.txt" for signal in signals)
-    return np.stack([_read_rows(files, split, name, WINDOW) for name in names], axis=-1)
+    names = [f"{signal}_{split}.txt" for signal in signals]
+    return np.stack(in_threads(partial(_read_rows, files, split, columns=WINDOW), names), axis=-1)
 
 
 def _is_uci_har(names: set[str]) -> bool:

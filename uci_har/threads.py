@@ -1,0 +1,23 @@
+"""Work that NumPy and pandas do without the GIL, shared among the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+_USABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+CORES = min(4, _USABLE or 1)
+"""That are used. More would wait for the main thread, and each needs memory of its own."""
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+
+
+def in_threads(function: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list[_Result]:
+    """The result for each part. A single part starts no thread, which a short file would notice."""
+    if len(parts) < 2:
+        return [function(part) for part in parts]
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        return list(pool.map(function, parts))
+    finally:
+        pool.shutdown(cancel_futures=True)
