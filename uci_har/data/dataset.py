@@ -65,7 +65,7 @@ class Samples:
         x = np.ascontiguousarray(self.x, "<f8" if self.x.dtype == np.float64 else "<f4")
         if self.recordings is not None and x.ndim == 3:
             x = x[..., ACCELERATION_AXES].astype("<f2")  # filters round differently elsewhere
-        return np.array([zlib.crc32(row) for row in x], np.uint32)
+        return np.fromiter(map(zlib.crc32, x), np.uint32)
 
     def content_marks(self) -> np.ndarray:
         """(rows, marks). Rows that overlap have some in common."""
