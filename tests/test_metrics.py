@@ -51,3 +51,16 @@ def test_calibration_error_weighs_each_bins_gap_by_its_share():
     right = np.repeat([True, False, True, False], [24, 6, 7, 3])  # 80% and 70% of the two bins
     assert calibration_error(right, confidence) == pytest.approx(0.75 * 0.15 + 0.25 * 0.15)
     assert calibration_error(np.arange(10) < 8, np.full(10, 0.8)) == pytest.approx(0)
+
+
+@pytest.mark.parametrize("sureness", [0.05, 5])
+def test_smoothing_a_long_recording_is_one_pass_each_way(sureness):
+    evidence = np.exp(sureness * np.random.default_rng(0).uniform(-1, 0, (700, 3)))
+    transitions = np.where(np.eye(3), 0.99, 0.005)
+    forward, backward = evidence.copy(), np.ones_like(evidence)
+    for step in range(1, 700):
+        forward[step] *= forward[step - 1] @ transitions / forward[step - 1].sum()
+        later = evidence[-step] * backward[-step]
+        backward[-step - 1] = transitions @ later / later.sum()
+    expected = forward * backward / (forward * backward).sum(1, keepdims=True)
+    np.testing.assert_allclose(smooth(evidence, np.zeros(700), stay=0.99), expected, rtol=1e-9)

@@ -1,18 +1,19 @@
 """Smoothing over time, with a hidden Markov model."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.temperature import normalised
-from uci_har.metrics import bounds
 
 STAY = 0.95
 """The chance that the next window has the same class. One symmetric value: transitions learned
 from UCI HAR's labels would only memorise the order in which everyone did the activities."""
 LEAST_EVIDENCE = 1e-6
 """No single window rules a class out."""
+BLOCK = 64
+"""Windows that are gone through one by one. All such blocks advance together."""
+SETTLED = 1e-14
+"""A prior that changes by less has changed only in its rounding."""
 
 
 def smooth(probabilities: np.ndarray, recordings: np.ndarray, stay: float = STAY) -> np.ndarray:
@@ -38,14 +39,19 @@ def _next_prior(belief: np.ndarray, stay: float) -> np.ndarray:
 def _priors(evidence: np.ndarray, recordings: np.ndarray, stay: float) -> np.ndarray:
     """Each window's prior, given the windows before it in its recording.
 
-    All the recordings advance together, which is four times as fast on a test set of nine.
+    A step for each window would be slow. So every block is worked through from a guess of its first
+    prior, and again wherever the block before it then ends otherwise. The chain soon forgets where
+    it began, so a few rounds give what one long pass would.
     """
-    rows_at_step = defaultdict(list)
-    for start, end in bounds(recordings):
-        for row in range(start, end - 1):  # the last window has no next one
-            rows_at_step[row - start].append(row)
+    goes_on = np.append(recordings[1:] == recordings[:-1], False)
     priors = np.ones_like(evidence)
-    for listed in rows_at_step.values():
-        rows = np.array(listed) if len(listed) > 1 else listed[0]  # a plain index is twice as fast
-        priors[rows + 1] = _next_prior(normalised(priors[rows] * evidence[rows]), stay)
+    firsts = np.arange(0, len(evidence), BLOCK)
+    while len(firsts):
+        followers = firsts[firsts + BLOCK < len(evidence)] + BLOCK
+        guesses = priors[followers]
+        for step in range(min(BLOCK, len(evidence))):
+            rows = firsts[firsts + step < len(evidence)] + step
+            rows = rows[goes_on[rows]]
+            priors[rows + 1] = _next_prior(normalised(priors[rows] * evidence[rows]), stay)
+        firsts = followers[(np.abs(priors[followers] - guesses) > SETTLED).any(axis=1)]
     return priors
