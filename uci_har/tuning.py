@@ -1,8 +1,10 @@
 """Settings for the whole process. The command line makes them; the library leaves its host be."""
 
+import ctypes
 import gc
 import os
 import re
+import sys
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -10,6 +12,8 @@ from typing import Any
 from uci_har.storage import cache_folder, trim_cache
 
 _CACHE_FAULT = re.compile(r"Error (reading|writing) persistent compilation cache entry for '(\w+)'")
+LARGEST_REUSED, MOST_KEPT_FREE = 32 << 20, 64 << 20
+"""In bytes. The first is the most that glibc allows."""
 is_tuned = False
 """If so, MXNet is imported in a quicker way that changes the package."""
 
@@ -18,12 +22,29 @@ def tune_process() -> None:
     """Call it before JAX or MXNet is imported. The user's own variables win."""
     global is_tuned
     is_tuned = True
-    gc.set_threshold(100_000)  # sweeping the libraries' objects is a seventh of a short run
+    tune_memory()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # leave a card shareable
     os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")  # full float32 in MXNet's CUDA build
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         with suppress(OSError):
             _keep_compiled_programs()
+
+
+def tune_memory() -> None:
+    gc.set_threshold(100_000)  # sweeping the libraries' objects is a seventh of a short run
+    # glibc hands freed arrays back to the kernel at once, which then has to clear the next ones.
+    # That is a tenth of the time that a long recording takes.
+    trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+    if sys.platform == "linux" and not any(name.startswith("MALLOC_") for name in os.environ):
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(mmap_threshold, LARGEST_REUSED)
+            ctypes.CDLL(None).mallopt(trim_threshold, MOST_KEPT_FREE)
+
+
+def use_one_blas_thread() -> None:
+    """Call it before NumPy is imported. After each product, the other threads spin for a while."""
+    if is_tuned:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _keep_compiled_programs() -> None:

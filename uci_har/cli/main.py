@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from uci_har.cli.arguments import parse
 from uci_har.cli.terminal import PrintableFormatter, escape_what_cannot_be_encoded, printable
 from uci_har.errors import HarError
-from uci_har.tuning import tune_process
+from uci_har.tuning import tune_process, use_one_blas_thread
 
 INTERRUPTED, BROKEN_PIPE = 130, 141
 """Exit statuses: 128 plus the signal, as shells report them."""
@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     notices.handlers[0].setFormatter(PrintableFormatter())
     notices.setLevel(logging.INFO)
     notices.propagate = False
+    if options.command == "predict":  # its products are small, and it has other work for the cores
+        use_one_blas_thread()
     try:
         # Each command's module is imported on demand, so that none pays for another's libraries.
         status = importlib.import_module(f"uci_har.cli.{options.command}").main(options)
