@@ -36,7 +36,7 @@ _UNREADABLE = (
 )  # fmt: skip
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(([eE]|×10\^)[-+−]?\d+)?")
 _THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")
-_HUNDREDS = re.compile(r"[-−]?[1-9]\d\d")
+_HUNDREDS = re.compile(r"\n[-−]?[1-9]\d\d\n")  # on a line of its own
 
 
 class EmptyFile(HarError):
@@ -57,9 +57,13 @@ class Table:
     units: tuple[str, ...] = ()  # a row of them below the header, if there is one
     skipped: int = 0  # the lines above the first row of data
     first_rows: tuple[list[str], ...] = field(default=(), repr=False)
+    size: int = 0  # in bytes, where that is known
+    encoding: str | None = None
 
     @classmethod
-    def open(cls, name: str, opener: Opener, landmarks: Collection[str] = ()) -> Self:
+    def open(
+        cls, name: str, opener: Opener, landmarks: Collection[str] = (), size: int = 0
+    ) -> Self:
         """`landmarks` are lower-case column names, any of which marks the header row."""
         with open_text(name, opener) as stream:
             lines = list(islice(iter(lambda: stream.readline(MAX_LINE), ""), SAMPLE_LINES))
@@ -86,7 +90,10 @@ class Table:
         data = tuple(rows[line] for line in below)
         decimal = _decimal(name, separator, data)
         width = len(header) or width
-        return cls(name, opener, header, width, separator, decimal, title, units, skipped, data)
+        return cls(
+            name, opener, header, width, separator, decimal, title, units, skipped, data, size,
+            stream.encoding,
+        )  # fmt: skip
 
     def column_names(self, given: Sequence[str]) -> tuple[str, ...]:
         """Those `given` with `--columns`, or else the header."""
@@ -95,6 +102,17 @@ class Table:
                 f"{self.name} has {self.width} columns, but `--columns` names {len(given)}."
             )
         return tuple(given or self.header)
+
+    def is_surely_longer_than(self, rows: int) -> bool:
+        """A file that is large enough has its lines counted, which is far quicker than parsing."""
+        shortest = min(map(len, map(self.separator.join, self.first_rows)), default=0)
+        if self.size <= rows * shortest:
+            return False
+        lines = -self.skipped
+        with _naming_faults(self.name), self.opener() as file:
+            while lines <= rows and (block := file.read(BLOCK)):
+                lines += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        return lines > rows
 
     def chunks(
         self, text: Collection[int] = (), categories: Collection[int] = (), tolerance: float = 0
@@ -110,16 +128,22 @@ class Table:
         for rows in self._parsed_blocks(types, tolerant=tolerance > 0):
             rows.index = pd.RangeIndex(line, line + len(rows))
             line += len(rows)
-            too_wide = rows.pop(self.width).notna()
+            too_wide = pd.notna(rows[self.width].values)
+            rows = rows.iloc[:, :-1]
             if too_wide.sum() > math.ceil(tolerance * len(rows)):
                 raise HarError(
-                    f"{self.name}, line {too_wide.idxmax()}: more than {self.width} values. If its "
-                    "numbers have decimal commas, save it with semicolons between the columns."
+                    f"{self.name}, line {rows.index[too_wide][0]}: more than {self.width} values. "
+                    "If its numbers have decimal commas, save it with semicolons between the "
+                    "columns."
                 )
-            filled = rows.dropna(how="all") if rows[0].hasnans else rows
-            yield filled.mask(too_wide, axis=0) if too_wide.any() else filled
+            filled = rows.dropna(how="all") if pd.isna(rows[0].values).any() else rows
+            yield filled.mask(pd.Series(too_wide, rows.index), axis=0) if too_wide.any() else filled
 
     def numbers(self, cells: pd.Series) -> pd.Series:
+        """`floats`, by line number."""
+        return pd.Series(self.floats(cells), cells.index, name=cells.name, copy=False)
+
+    def floats(self, cells: pd.Series) -> np.ndarray:
         """One column as floats, with NaN wherever it holds something else."""
         if cells.dtype.kind not in "iuf":
             text = cells.astype(str).str.normalize("NFKC").str.strip()
@@ -128,9 +152,8 @@ class Table:
             if self.decimal == ",":  # so a point that is left is a mistake
                 text = text.str.replace(".", "?").str.replace(",", ".")
             cells = pd.to_numeric(text, errors="coerce")
-        values = cells.to_numpy(float, na_value=np.nan)
-        values = np.where(np.abs(values) < FLOAT32_MAX, values, np.nan)
-        return pd.Series(values, cells.index, name=cells.name, copy=False)
+        values = np.asarray(cells.values, float)
+        return np.where(np.abs(values) < FLOAT32_MAX, values, np.nan)
 
     def fault(self, cells: pd.Series, line: int) -> HarError:
         """The error for a cell that should have held a value."""
@@ -153,10 +176,14 @@ class Table:
     def _parsed_blocks(self, types: dict[int, str], tolerant: bool) -> Iterator[pd.DataFrame]:
         parse = self._parse_lines if tolerant else self._parse
         pending: deque[Future[pd.DataFrame]] = deque()
-        with open_text(self.name, self.opener) as stream, ThreadPoolExecutor(PARSERS) as pool:
+        text = open_text(self.name, self.opener, self.encoding)
+        with text as stream, ThreadPoolExecutor(PARSERS) as pool:
             for _ in range(self.skipped):
                 stream.readline()
             while block := stream.read(BLOCK) + stream.readline(MAX_LINE):
+                if len(block) < BLOCK and not pending:  # a short file is not worth a thread
+                    yield parse(block, types)
+                    continue
                 pending.append(pool.submit(parse, block, types))
                 if len(pending) == PARSERS:
                     yield pending.popleft().result()
@@ -181,31 +208,41 @@ class Table:
         rows = pd.read_csv(
             io.BytesIO(f"{zeros}\n{block}".encode()),
             sep=r"\s+" if self.separator == " " else self.separator, decimal=self.decimal,
-            header=None, usecols=columns, dtype=types, keep_default_na=False, na_values=[""],
-            skip_blank_lines=False, skipinitialspace=True, low_memory=False,
+            header=None, usecols=columns, dtype=types or None, keep_default_na=False,
+            na_values=[""], skip_blank_lines=False, skipinitialspace=True, low_memory=False,
         )  # fmt: skip
         return rows.iloc[1:]
 
 
 @contextmanager
-def open_text(name: str, opener: Opener) -> Iterator[IO[str]]:
-    """A file's text, in the encoding that its first lines have."""
+def _naming_faults(name: str) -> Iterator[None]:
     try:
-        with opener() as file:
-            head = file.read(MAX_LINE)
-            if rest_of_line := file.readline(MAX_LINE):
-                head += rest_of_line
-                head = head[: len(head) // 2 * 2]  # UTF-16 has two bytes to a newline
-        # Rows of numbers score badly as prose, so one letter is scored, with a threshold that none
-        # reaches. Every byte still has to fit.
-        match = from_bytes(head, steps=1, chunk_size=1, threshold=9, cp_isolation=ENCODINGS).best()
-        if match is None or "\0" in str(match)[:2]:  # as in UTF-16 without its byte order mark
-            raise HarError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'.")
-        encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-        with io.TextIOWrapper(opener(), encoding, errors="replace") as stream:
-            yield stream
+        yield
     except _UNREADABLE as error:
         raise HarError(f"cannot read {name}: {error}.") from error
+
+
+@contextmanager
+def open_text(name: str, opener: Opener, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """A file's text. Unless it is known, the encoding is the one that its first lines have."""
+    with _naming_faults(name):
+        encoding = encoding or _encoding(name, opener)
+        with io.TextIOWrapper(opener(), encoding, errors="replace") as stream:
+            yield stream
+
+
+def _encoding(name: str, opener: Opener) -> str:
+    with opener() as file:
+        head = file.read(MAX_LINE)
+        if rest_of_line := file.readline(MAX_LINE):
+            head += rest_of_line
+            head = head[: len(head) // 2 * 2]  # UTF-16 has two bytes to a newline
+    # Rows of numbers score badly as prose, so one letter is scored, with a threshold that none
+    # reaches. Every byte still has to fit.
+    match = from_bytes(head, steps=1, chunk_size=1, threshold=9, cp_isolation=ENCODINGS).best()
+    if match is None or "\0" in str(match)[:2]:  # as in UTF-16 without its byte order mark
+        raise HarError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'.")
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -214,9 +251,10 @@ def _cells(line: str, separator: str) -> list[str]:
         line = line.rstrip().removesuffix(";")
     if separator == " ":
         line = " ".join(line.split())
-    cells = [
-        c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    ]
+    cells = line.split(separator)
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -276,15 +314,21 @@ def _find_header(rows: dict[int, list[str]], width: int, landmarks: Collection[s
 
 def _decimal(name: str, separator: str, rows: tuple[list[str], ...]) -> str:
     """The decimal mark, unless it could as well be a thousands mark."""
-    columns = [[*filter(_NUMBER.fullmatch, cells)] for cells in zip_longest(*rows, fillvalue="")]
-    numbers = [number for column in columns for number in column]
-    mark = max(".,", key=lambda mark: sum(mark in number for number in numbers))
+    columns = ["\n".join(["", *cells, ""]) for cells in zip_longest(*rows, fillvalue="")]
+    whole = "".join(columns)
+
+    def numbers_with(mark: str, text: str) -> Iterator[str]:
+        return (cell for cell in text.split("\n") if mark in cell and _NUMBER.fullmatch(cell))
+
+    mark = "."
+    if "," in whole:
+        mark = max(".,", key=lambda mark: len([*numbers_with(mark, whole)]))
     # Beside whole numbers such as 998, a 1.002 may well be a thousand and two.
-    suspects = [column for column in columns if any(map(_HUNDREDS.fullmatch, column))]
+    suspects = [column for column in columns if _HUNDREDS.search(column)]
     if mark == "," or separator == ";":
-        suspects.append(numbers)
+        suspects.append(whole)
     for suspect in suspects:
-        marked = [number for number in suspect if mark in number]
+        marked = list(numbers_with(mark, suspect))
         if marked and all(map(_THOUSANDS.fullmatch, marked)):
             raise HarError(
                 f"{name}: {marked[0]} could have a decimal mark or a thousands mark. Save the "

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from uci_har.errors import HarError
-from uci_har.sensors.files import MAX_BYTES
+
+MAX_BYTES = 8 << 30
+"""Of arrays or a table, which are read into memory whole."""
 
 
 def read_npz(path: Path) -> dict[str, np.ndarray]:

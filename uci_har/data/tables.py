@@ -14,13 +14,14 @@ from uci_har.data.arrays import describe
 from uci_har.data.columns import reason_by_name, screen_columns
 from uci_har.data.dataset import Dataset, distinct, one_spelling
 from uci_har.data.layouts import are_splits, is_test_split
+from uci_har.data.npzfile import MAX_BYTES
 from uci_har.data.protocol import TAKEN_FOR_PEOPLE, listed
 from uci_har.data.request import Request
 from uci_har.data.splits import with_test_set
 from uci_har.delimited import Table
 from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURES
-from uci_har.sensors.files import MAX_BYTES, Bundle, Member, name_unused, open_table
+from uci_har.sensors.files import Bundle, Member, name_unused, open_table
 from uci_har.sensors.formats import is_recording, layouts_of, spaced
 from uci_har.sensors.groups import LABEL, PERSON, column_named
 

@@ -1,11 +1,23 @@
 """From stamps, however faulty, to the times at which a sensor took its samples."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+
+from uci_har.sensors.long_arrays import (
+    LongArray,
+    accumulated,
+    joined,
+    long_piecewise,
+    pieces,
+    piecewise,
+    row_numbers,
+)
 
 GAP = 0.3
 """Seconds without a sample after which nothing is interpolated."""
@@ -41,41 +53,67 @@ FEWEST_LEAPS = 3
 """In a block, to show that its readings are repeated."""
 RESOLUTION_ROWS = 100_000
 """Readings from which a sensor's resolution is found."""
+SLOW_REACH = 12
+"""Steps to each side over which a rate is too slow: one lost sample then makes no difference."""
+JUDGED_ROWS, JUDGED_MARGIN = 1 << 22, 1 << 14
+"""Bursts and repeats are judged over at most so many rows, half a day at 100 Hz, and a margin."""
 _YEAR = 365 * 86_400
 _REFRESH = 0.05  # seconds after which a value that an app repeats is taken for a reading
+_GAP, _SLOW = 1, 2
 Span = tuple[float, float]
 
 
-def put_in_order(seconds: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
+def steps_of(seconds: LongArray) -> Iterator[np.ndarray]:
+    """`np.diff`, in pieces."""
+    return (piece[1:] - piece[:-1] for piece in pieces(seconds, overlap=1))
+
+
+def put_in_order(seconds: LongArray) -> tuple[LongArray | slice, LongArray]:
     """The rows to keep, and their times, which never fall."""
-    steps = np.diff(seconds)
-    if len(steps) == 0 or (steps.min() >= 0 and not _unset_stamps(seconds)):
+    if all((steps >= 0).all() for steps in steps_of(seconds)) and not _unset_stamps(seconds):
         return slice(None), seconds
-    rows = np.arange(len(seconds), dtype=np.int32)
-    if np.sign(steps).sum() < 0:  # the newest row comes first
+    rows = row_numbers(range(len(seconds)))
+    if sum(np.sign(steps).sum() for steps in steps_of(seconds)) < 0:  # the newest row comes first
         rows, seconds = rows[::-1], seconds[::-1]
 
-    # A few rows that the clock jumps to, and then back from.
-    steps = np.diff(seconds)
-    jumps = np.flatnonzero(np.abs(steps) > GAP)
-    stray = np.zeros(len(rows), bool)
-    for before, last in pairwise(jumps):
-        if last - before <= MOST_STRAY and steps[before] * steps[last] < 0:
-            stray[before + 1 : last + 1] = True
+    stray = piecewise(_stray_rows, seconds, margin=MOST_STRAY + 1)
     stray[: _unset_stamps(seconds)] = True
-    rows, seconds = rows[~stray], seconds[~stray]
-
-    steps = np.diff(seconds, prepend=seconds[0])
-    from_the_top = (steps < -LONGEST_WAIT) & (seconds < seconds[0] + GAP)
-    reset = (steps < -RESET) | from_the_top
-    seconds = seconds + np.cumsum(np.where(reset, GAP_AT_RESET - steps, 0))
-    forwards = seconds >= np.maximum.accumulate(seconds)
+    rows, seconds = rows[~stray], joined(_across_resets(seconds[~stray]))
+    forwards = piecewise(np.greater_equal, seconds, _latest_so_far(seconds))
     return rows[forwards], seconds[forwards]
 
 
-def _unset_stamps(seconds: np.ndarray) -> int:
+def _stray_rows(seconds: np.ndarray) -> np.ndarray:
+    """A few rows that the clock jumps to, and then back from."""
+    steps = np.diff(seconds)
+    jumps = np.flatnonzero(np.abs(steps) > GAP)
+    stray = np.zeros(len(seconds), bool)
+    for before, last in pairwise(jumps):
+        if last - before <= MOST_STRAY and steps[before] * steps[last] < 0:
+            stray[before + 1 : last + 1] = True
+    return stray
+
+
+def _across_resets(seconds: LongArray) -> Iterator[np.ndarray]:
+    """The times, in pieces, as if the clock had gone on after a short gap at each reset."""
+    first = previous = seconds[0]
+    shift = 0.0
+    for piece in pieces(seconds):
+        steps = np.diff(piece, prepend=previous)
+        from_the_top = (steps < -LONGEST_WAIT) & (piece < first + GAP)
+        reset = (steps < -RESET) | from_the_top
+        shifts = shift + np.cumsum(np.where(reset, GAP_AT_RESET - steps, 0))
+        previous, shift = piece[-1], shifts[-1]
+        yield piece + shifts
+
+
+def _latest_so_far(seconds: LongArray) -> LongArray:
+    return joined(accumulated(np.maximum, pieces(seconds)))
+
+
+def _unset_stamps(seconds: LongArray) -> int:
     """How many of the first rows were stamped before the clock had been set."""
-    head = seconds[:LATEST_SETTING]
+    head = np.asarray(seconds[:LATEST_SETTING])
     jumps = np.abs(np.diff(head)) > np.where(head[:-1] == 0, RESET, _YEAR)
     if jumps.sum() != 1:
         return 0
@@ -83,15 +121,23 @@ def _unset_stamps(seconds: np.ndarray) -> int:
     return last_unset + 1 if last_unset < len(seconds) / 2 else 0
 
 
-def even_out(seconds: np.ndarray) -> np.ndarray:
+def even_out(seconds: LongArray) -> LongArray:
     """Undo the rounding of stamps, and the bursts of samples that were stamped on arrival."""
-    steps = np.diff(seconds)
-    if not steps.any() or steps.min() > SHORT_STEP * steps.clip(max=LONGEST_WAIT).mean():
+    shortest, elapsed = math.inf, 0.0
+    for steps in steps_of(seconds):
+        shortest = min(shortest, steps.min()) if len(steps) else shortest
+        elapsed += np.minimum(steps, LONGEST_WAIT).sum()
+    if not elapsed or shortest > SHORT_STEP * elapsed / (len(seconds) - 1):
         return seconds
+    evened = long_piecewise(_without_bursts, seconds, size=JUDGED_ROWS, margin=JUDGED_MARGIN)
+    return _latest_so_far(evened)
+
+
+def _without_bursts(seconds: np.ndarray) -> np.ndarray:
     seconds = seconds.copy()
     for rows in _bursty_runs(seconds):
         seconds[rows] = _unburst(seconds[rows])
-    return np.maximum.accumulate(seconds)
+    return seconds
 
 
 def _bursty_runs(seconds: np.ndarray) -> list[slice]:
@@ -150,8 +196,13 @@ def _gaps_between_bursts(lateness: np.ndarray) -> np.ndarray:
     return (np.diff(lateness) > GAP) & (after - before > GAP)
 
 
-def fresh_rows(seconds: np.ndarray, values: np.ndarray, always_repeats: bool) -> np.ndarray:
+def fresh_rows(seconds: LongArray, values: LongArray, always_repeats: bool) -> np.ndarray:
     """Which rows are readings, and not a slower sensor's last reading written again."""
+    are_fresh = partial(_are_fresh, always_repeats=always_repeats)
+    return piecewise(are_fresh, seconds, values, size=JUDGED_ROWS, margin=JUDGED_MARGIN)
+
+
+def _are_fresh(seconds: np.ndarray, values: np.ndarray, always_repeats: bool) -> np.ndarray:
     x, y, z = (values[1:] != values[:-1]).T
     changed = np.append(True, x | y | z)
     if changed.all():
@@ -184,33 +235,58 @@ def _blocks(seconds: np.ndarray) -> np.ndarray:
     return np.append(0, np.cumsum(block[1:] != block[:-1], dtype=np.int32))
 
 
-def sample_rate(seconds: np.ndarray, gap: float = LONGEST_WAIT) -> float:
+def sample_rate(seconds: LongArray, gap: float = LONGEST_WAIT) -> float:
     """Samples over duration, outside gaps. A typical step would be fooled by rounded stamps."""
-    steps = np.diff(seconds)
-    if len(steps) and steps.max() > gap:
-        moving_on = steps[steps > 0]
-        steps = steps[steps <= max(gap, 2 * np.median(moving_on))]
-    return len(steps) / steps.sum() if steps.any() else math.inf
+    count, duration = 0, 0.0
+    for steps in steps_of(seconds):
+        if len(steps) and steps.max() > gap:
+            moving_on = steps[steps > 0]
+            steps = steps[steps <= max(gap, 2 * np.median(moving_on))]
+        count, duration = count + len(steps), duration + steps.sum()
+    return count / duration if duration else math.inf
 
 
-def too_slow(seconds: np.ndarray) -> np.ndarray:
-    """Which steps are long, and among others that are so, as when a phone saves its battery."""
-    steps = np.diff(seconds)
+class Breaks(NamedTuple):
+    """The steps between a sensor's samples that nothing is interpolated across."""
+
+    rows: np.ndarray  # the one before each
+    lengths: np.ndarray  # in seconds
+    is_slow: np.ndarray  # whether it lies where the rate is too low. If not, it is a gap
+
+    @classmethod
+    def of(cls, seconds: LongArray) -> Self:
+        marked = piecewise(_gaps_and_slow_steps, seconds, margin=SLOW_REACH + 1)
+        rows = np.flatnonzero(marked)
+        lengths = np.subtract(seconds[rows + 1], seconds[rows])
+        return cls(rows, lengths, marked[rows] == _SLOW)
+
+    def spans(self, seconds: LongArray, pauses: Sequence[float] = ()) -> list[Span]:
+        """The first and last time of each run of samples between these breaks and the pauses."""
+        last = self.rows
+        if len(pauses):
+            cuts = seconds.searchsorted(pauses)
+            last = np.union1d(last, cuts[(cuts > 0) & (cuts < len(seconds))] - 1)
+        starts, ends = seconds[np.append(0, last + 1)], seconds[np.append(last, len(seconds) - 1)]
+        return list(zip(np.asarray(starts).tolist(), np.asarray(ends).tolist(), strict=True))
+
+
+def _gaps_and_slow_steps(seconds: np.ndarray) -> np.ndarray:
+    """For the step after each row: 0, `_GAP`, or `_SLOW`.
+
+    A slow step is long, and among others that are so, as when a phone saves its battery.
+    """
+    steps = seconds[1:] - seconds[:-1]
     long = np.flatnonzero(steps > 1 / SLOWEST)
-    slow = np.zeros(len(steps), bool)
+    marked = np.zeros(len(seconds), np.int8)
     if len(long):
-        reach = 12  # steps to each side: enough that one lost sample makes no difference
         elapsed = np.append(0, np.cumsum(np.where(steps > GAP, min(np.median(steps), GAP), steps)))
-        first, last = (long - reach).clip(0), (long + reach + 1).clip(max=len(steps))
-        slow[long] = (elapsed[last] - elapsed[first]) / (last - first) > 1 / SLOWEST
-    return slow
+        first, last = (long - SLOW_REACH).clip(0), (long + SLOW_REACH + 1).clip(max=len(steps))
+        is_slow = (elapsed[last] - elapsed[first]) / (last - first) > 1 / SLOWEST
+        marked[long[steps[long] > GAP]] = _GAP
+        marked[long[is_slow]] = _SLOW
+    return marked
 
 
-def unbroken_spans(seconds: np.ndarray, pauses: Sequence[float] = ()) -> list[Span]:
-    """The first and last time of each run of samples that is fast enough, with no gap or pause."""
-    breaks = (np.diff(seconds) > GAP) | too_slow(seconds)
-    cuts = np.searchsorted(seconds, pauses)
-    breaks[cuts[(cuts > 0) & (cuts < len(seconds))] - 1] = True
-    last = np.flatnonzero(breaks)
-    starts, ends = seconds[np.append(0, last + 1)], seconds[np.append(last, -1)]
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+def unbroken_spans(seconds: LongArray) -> list[Span]:
+    """The first and last time of each run of samples that is fast enough, with no gap."""
+    return Breaks.of(seconds).spans(seconds)

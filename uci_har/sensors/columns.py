@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from uci_har.delimited import Table
 from uci_har.errors import HarError
 from uci_har.sensors.formats import Layout, role_named
 from uci_har.sensors.groups import Groups
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import LongArray, Spool
 from uci_har.sensors.stamps import Clock, find_clock
 
 MAX_ROWS = 200_000_000
+"""23 days at 100 Hz."""
 BAD_LINES = 0.01
 """The share of lines that may be unreadable, as on a serial link. More is a fault in the file."""
 _BLANKS = ["NaN", "nan", "NAN", "NA", "null"]
@@ -22,7 +25,7 @@ _BLANKS = ["NaN", "nan", "NAN", "NA", "null"]
 class Columns(NamedTuple):
     """A whole table, with a row for each line that holds anything."""
 
-    values: dict[str, np.ndarray]  # (rows, 3), NaN where the sensor has no reading
+    values: dict[str, LongArray]  # (rows, 3), NaN where the sensor has no reading
     groups: Groups
     clock: Clock | None
     remarks: list[str]
@@ -30,6 +33,8 @@ class Columns(NamedTuple):
 
 def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Columns:
     table, groups = layout.table, Groups(layout, hints)
+    if table.is_surely_longer_than(MAX_ROWS):
+        raise _too_long(table)
     chunks = table.chunks(categories=groups.named, tolerance=BAD_LINES)
     chunks = (chunk for chunk in map(groups.add, filter(len, chunks)) if len(chunk))
     if (first := next(chunks, None)) is None:
@@ -41,7 +46,7 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
             "steady, give that in samples a second with `--rate`."
         )
 
-    values: dict[str, list[np.ndarray]] = {role: [] for role in roles}
+    values = {role: Spool() for role in roles}
     faults: dict[int, HarError] = {}  # the first of each chunk, by line
     count = dropped = 0
     for chunk in chain([first], chunks):
@@ -49,8 +54,9 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
         bad = np.zeros(len(chunk), np.bool_)
         for role in roles:
             cells = [chunk[column] for column in layout.sensors[role].columns]
-            values[role].append(np.column_stack([table.numbers(c).to_numpy("f4") for c in cells]))
-            if (missing := np.isnan(values[role][-1])).any():
+            readings = np.stack([*map(table.floats, cells)], axis=1, dtype=np.float32)
+            values[role].append(readings)
+            if (missing := np.isnan(readings)).any():
                 faulty = missing.any(axis=1) & timed & ~_of_another_sensor(layout, chunk, role)
                 if faulty.any():
                     row = faulty.argmax()
@@ -59,7 +65,7 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
                 bad |= faulty
         dropped += bad.sum()
         if (count := count + len(chunk)) > MAX_ROWS:
-            raise HarError(f"{table.name} has more than {MAX_ROWS:,} rows. Export it in parts.")
+            raise _too_long(table)
     if dropped > max(1, BAD_LINES * count):
         raise HarError(f"{faults[min(faults)]} {dropped:,} of its {count:,} rows cannot be read.")
     remarks = []
@@ -69,8 +75,11 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
         if [*map(role_named, layout.names)].count(role) >= 6:  # three axes, twice
             first_axis = layout.names[layout.sensors[role].columns[0]]
             remarks.append(f"of several, the {role} with {first_axis!r} (`--columns` chooses)")
-    joined = {role: np.concatenate(values.pop(role)) for role in roles}
-    return Columns(joined, groups, clock, remarks)
+    return Columns({role: values[role].array() for role in roles}, groups, clock, remarks)
+
+
+def _too_long(table: Table) -> HarError:
+    return HarError(f"{table.name} has more than {MAX_ROWS:,} rows. Export it in parts.")
 
 
 def _of_another_sensor(layout: Layout, chunk: pd.DataFrame, role: str) -> np.ndarray:

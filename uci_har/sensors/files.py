@@ -9,17 +9,19 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, NamedTuple, cast
+from typing import IO, ClassVar, NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 from uci_har.delimited import EmptyFile, Opener, Table
 from uci_har.errors import HarError
 from uci_har.sensors.containers import json_tables, sheets
 from uci_har.sensors.formats import is_recording, sensor_named
 
-MAX_BYTES = 8 << 30
-"""Of one archive, unpacked. A day at 100 Hz with every motion sensor on is about 4 GB."""
+MAX_BYTES = 64 << 30
+"""Of one file or archive, unpacked. A week at 100 Hz with every motion sensor on is about 40 GB."""
 MAX_IN_MEMORY = 512 << 20
 """Of a workbook, a JSON file, or a zip inside another."""
 MAX_MEMBERS = 100_000
@@ -39,13 +41,14 @@ class Member(NamedTuple):
     path: PurePath
     open: Opener
     skipped: str = ""  # why it cannot be read, where that is plain from the outside
+    size: int = 0  # in bytes, where that is known
 
     @property
     def stem(self) -> str:
         return self.path.stem.lower()
 
     def table(self, landmarks: Collection[str] = ()) -> Table:
-        return Table.open(str(self.path), self.open, landmarks)
+        return Table.open(str(self.path), self.open, landmarks, self.size)
 
     def is_recording(self) -> bool:
         try:
@@ -61,6 +64,28 @@ class Bundle(NamedTuple):
     sensors: list[Member]
     notes: list[Member]
 
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.sensors)
+
+
+@dataclass(frozen=True, eq=False)
+class _Archive:
+    """A zip. Only the one that was used last stays open: a process may have as few as 256 files."""
+
+    source: Path | bytes
+    _open: ClassVar[WeakKeyDictionary["_Archive", zipfile.ZipFile]] = WeakKeyDictionary()
+
+    def zip(self) -> zipfile.ZipFile:
+        if (archive := self._open.get(self)) is None:
+            file = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
+            self._open.clear()
+            archive = self._open[self] = zipfile.ZipFile(file)
+        return archive
+
+    def open(self, entry: zipfile.ZipInfo) -> IO[bytes]:
+        return self.zip().open(entry)
+
 
 def members(path: Path) -> list[Member]:
     """Every file at or under `path` that is not hidden."""
@@ -69,12 +94,16 @@ def members(path: Path) -> list[Member]:
     if not path.is_dir():
         if problem := _device_format(path):
             raise HarError(f"{path} is {problem}.")
-        return [m for file in _with_export(path) for m in _expand(file, _opener(file), depth=0)]
+        return [
+            m
+            for file in _with_export(path)
+            for m in _expand(file, _opener(file), _size(file), depth=0)
+        ]
     found: list[Member] = []
     for folder, folders, names in os.walk(path, followlinks=True):
         folders[:] = sorted(name for name in folders if not _hidden(name))
         for file in (Path(folder, name) for name in sorted(names) if not _hidden(name)):
-            found += _listed(file, _opener(file), depth=0)
+            found += _listed(file, _opener(file), _size(file), depth=0)
         if len(found) > MAX_MEMBERS:
             raise HarError(f"{path} holds more than {MAX_MEMBERS:,} files.")
     return found
@@ -82,7 +111,7 @@ def members(path: Path) -> list[Member]:
 
 def open_table(path: Path, landmarks: Collection[str] = ()) -> Table:
     """The one table in a text file, which may be gzipped, or in a workbook."""
-    tables = tables_in(list(_expand(path, _opener(path), depth=0)), landmarks)
+    tables = tables_in(list(_expand(path, _opener(path), _size(path), depth=0)), landmarks)
     marked = [t for t in tables if any(name.casefold() in landmarks for name in t.header)]
     if len(marked or tables) != 1:
         raise HarError(f"{path} holds {len(marked or tables)} tables. Save one in a file alone.")
@@ -162,22 +191,26 @@ def _with_export(file: Path) -> list[Path]:
     return [metadata, *motion] if file in motion else [file]
 
 
-def _listed(path: PurePath, opener: Opener, depth: int) -> list[Member]:
+def _listed(path: PurePath, opener: Opener, size: int, depth: int) -> list[Member]:
     """A file that was found, not asked for. Its faults do not stop the others being read."""
     plain = PurePath(path.name.lower().removesuffix(".gz"))
     if plain.suffix not in TEXT_SUFFIXES + ARCHIVES or plain.stem in _PROSE:
         return [Member(path, opener, _device_format(path) or "not a kind of file that is read")]
     try:
-        return list(_expand(path, opener, depth))
+        return list(_expand(path, opener, size, depth))
     except HarError as error:
         skipped = "JSON that holds no samples" if plain.suffix == ".json" else ""
         return [Member(path, partial(_fail, error), skipped)]
 
 
-def _expand(path: PurePath, opener: Opener, depth: int) -> Iterator[Member]:
+def _expand(path: PurePath, opener: Opener, size: int, depth: int) -> Iterator[Member]:
     suffix = path.suffix.lower()
     if suffix not in ARCHIVES:
-        yield Member(path, partial(_gunzip, opener) if suffix == ".gz" else opener)
+        if size > MAX_BYTES:
+            raise HarError(
+                f"{path} is too large: the limit is {MAX_BYTES >> 30} GB. Export it in parts."
+            )
+        yield Member(path, partial(_gunzip, opener) if suffix == ".gz" else opener, size=size)
         return
     try:
         if suffix == ".zip":
@@ -188,7 +221,8 @@ def _expand(path: PurePath, opener: Opener, depth: int) -> Iterator[Member]:
             _check_size(path, zipfile.ZipFile(content()), MAX_IN_MEMORY)
         tables = json_tables(str(path), content) if suffix == ".json" else sheets(content)
         for name, text in tables.items():
-            yield Member(path / f"{PurePath(name).name}.csv", partial(io.BytesIO, text.encode()))
+            table = partial(io.BytesIO, text.encode())
+            yield Member(path / f"{PurePath(name).name}.csv", table, size=len(text))
     except HarError:
         raise
     except Exception as error:  # each library has its own ways to say "damaged"
@@ -198,12 +232,14 @@ def _expand(path: PurePath, opener: Opener, depth: int) -> Iterator[Member]:
 def _unzip(path: PurePath, opener: Opener, depth: int) -> Iterator[Member]:
     if depth > 1:
         raise HarError(f"{path} is too deeply nested. Unpack the archive that holds it.")
-    archive = zipfile.ZipFile(io.BytesIO(_read_whole(path, opener)) if depth else Path(path))
-    _check_size(path, archive, MAX_IN_MEMORY if depth else MAX_BYTES)
-    for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+    archive = _Archive(_read_whole(path, opener) if depth else Path(path))
+    _check_size(path, archive.zip(), MAX_IN_MEMORY if depth else MAX_BYTES)
+    for entry in sorted(archive.zip().infolist(), key=lambda entry: entry.filename):
         name = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/"))
         if name.name and not entry.is_dir() and not any(map(_hidden, name.parts)):
-            yield from _listed(path / name, partial(archive.open, entry), depth + 1)
+            yield from _listed(
+                path / name, partial(archive.open, entry), entry.file_size, depth + 1
+            )
 
 
 def _check_size(path: PurePath, archive: zipfile.ZipFile, limit: int) -> None:
@@ -224,7 +260,17 @@ def _read_whole(path: PurePath, opener: Opener) -> bytes:
 
 
 def _opener(path: Path) -> Opener:
-    return lambda: path.open("rb")
+    return partial(_open_file, path)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError):  # opening it will name the fault
+        return path.stat().st_size
+    return 0
 
 
 def _gunzip(opener: Opener) -> IO[bytes]:

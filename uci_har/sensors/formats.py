@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import zip_longest
 from pathlib import PurePath
 from typing import NamedTuple
@@ -113,6 +114,8 @@ _AXIS = re.compile(r"(?<![a-z])[xyz](?![a-z])|[xyz]$|^[xyz](?=acc|gyr)")
 _LETTERS = {"a": ACCELEROMETER, "g": GYROSCOPE, "w": GYROSCOPE}
 _STATISTIC = re.compile(r"\b(mean|avg|std|sd|var|min|max|median|rms|energy|iqr|mad|skew|kurt)")
 _TITLE_RATE = re.compile(r"(?:rate|sampl\w*|\bat)\b[^\d\n]{0,15}(\d+(?:\.\d+)?) ?hz", re.I)
+REMEMBERED_NAMES = 1024
+"""The files of a study repeat the same few names, which take many patterns to work out."""
 
 
 class Sensor(NamedTuple):
@@ -208,6 +211,7 @@ def _guessed_columns(table: Table) -> list[str]:
     return guesses
 
 
+@lru_cache(REMEMBERED_NAMES)
 def sensor_named(name: str) -> Sensor | None:
     """The sensor that a name mentions."""
     name = spaced(name).removesuffix(".csv")  # which is left in the stem of NAME.csv.gz
@@ -247,11 +251,13 @@ def unit_named(text: str) -> str | None:
     return next((u for u, pattern in _UNITS.items() if re.fullmatch(pattern, text.lower())), None)
 
 
+@lru_cache(REMEMBERED_NAMES)
 def spaced(name: str) -> str:
     """In lower case, with the words of camelCase and snake_case apart."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().strip()
 
 
+@lru_cache(REMEMBERED_NAMES)
 def _without_unit(name: str) -> tuple[str, str | None]:
     if bracketed := re.fullmatch(r"(.*?) ?[(\[](.*)[)\]]", name):
         return bracketed[1], unit_named(bracketed[2].strip()) or bracketed[2]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import pandas as pd
 from uci_har.errors import HarError
 from uci_har.sensors.formats import Layout, role_named, sensor_named, spaced
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import LongArray, Spool, pieces, piecewise, slices
 from uci_har.sensors.ticks import EVIDENCE
 
 _ID = r"([ .-]?(id|no|nr|num|number|name|code|index)\.?)?"
@@ -31,6 +33,8 @@ that take turns to send packets set it back at every other change."""
 LONGEST_TURN = 50
 """Rows. Longer runs of one value are one activity after another, and not devices taking turns."""
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "<na>", "?"}
+Rows = LongArray | slice
+"""Some of a table's rows, by number; or all, as a slice up to their count."""
 
 
 class Key(NamedTuple):
@@ -45,7 +49,16 @@ class Part(NamedTuple):
 
     key: Key
     role: str | None
-    rows: np.ndarray | slice
+    rows: Rows
+
+
+def row_count(rows: Rows) -> int:
+    return rows.stop if isinstance(rows, slice) else len(rows)
+
+
+def first_rows(column: LongArray, rows: Rows) -> np.ndarray:
+    """As many of `rows` as it takes to tell what they hold."""
+    return np.asarray(column[:EVIDENCE] if isinstance(rows, slice) else column[rows[:EVIDENCE]])
 
 
 class Tags:
@@ -55,7 +68,7 @@ class Tags:
         self.name = name
         self.values = [""]  # indexed by code, each as it was first spelled
         self._codes = {"": 0}
-        self._parts: list[np.ndarray] = []
+        self._spool = Spool()
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         codes, found = cells.array.factorize()
@@ -68,13 +81,16 @@ class Tags:
         return np.array([*known, 0], np.int16)[codes]  # pandas codes an empty cell as -1
 
     def add(self, cells: pd.Series) -> None:
-        self._parts.append(self.encode(cells))
+        self._spool.append(self.encode(cells))
 
     @property
-    def codes(self) -> np.ndarray:
-        if len(self._parts) > 1:
-            self._parts = [np.concatenate(self._parts)]
-        return self._parts[0]
+    def codes(self) -> LongArray:
+        return self._spool.array()
+
+    @property
+    def varies(self) -> bool:
+        first = self.codes[0]
+        return any((piece != first).any() for piece in pieces(self.codes))
 
     @property
     def has_splits(self) -> bool:
@@ -140,26 +156,27 @@ class Groups:
             tags.add(chunk[column])
         return chunk
 
-    def split(self, stamps: np.ndarray | None, values: np.ndarray) -> Iterator[Part]:
+    def split(self, stamps: LongArray | None, values: LongArray) -> Iterator[Part]:
         """`stamps` and `values` show whether a column of no usual name tells recordings apart."""
         splits = [i for i, tags in self._tags.items() if tags.has_splits and i != self._label]
         known = (self._person, self._sensor, *self._sessions, *splits)
         columns = [i for i in self._tags if i in known]
-        groups = self._rows(columns)
+        groups = self._rows(columns, len(values))
         others = [i for i in self._tags if i not in columns]
         if found := [i for i in others if self._separates(i, groups, stamps, values)]:
             columns = sorted(columns + found)
-            groups = self._rows(columns)
-        head = values[groups[0]][:EVIDENCE]
+            groups = self._rows(columns, len(values))
+        head = first_rows(values, groups[0])
         odd_or_even = np.arange(len(head)) % 2
         if _untangles(odd_or_even, head):
             raise HarError(
                 f"{self._layout.table.name} has two sensors' rows in turn, and no column that "
                 "tells them apart. Add one named `sensor` or `device`."
             )
-        varying = [i for i in columns if np.ptp(self._tags[i].codes)]
+        varying = [i for i in columns if self._tags[i].varies]
         for rows in groups:
-            cells = {i: self._tags[i].values[self._tags[i].codes[rows][0]] for i in columns}
+            first = 0 if isinstance(rows, slice) else rows[0]
+            cells = {i: self._tags[i].values[self._tags[i].codes[first]] for i in columns}
             role = self._take_role(cells)
             person = None if self._person is None else cells.pop(self._person) or None
             named = tuple((self._tags[i].name, cells[i]) for i in varying if i in cells)
@@ -182,34 +199,36 @@ class Groups:
         is_named = SENSOR.fullmatch(spaced(self._tags[column].name))
         return bool(is_named or 2 * naming.sum() > len(chunk))
 
-    def _rows(self, columns: list[int]) -> list[np.ndarray | slice]:
+    def _rows(self, columns: list[int], total: int) -> list[Rows]:
         """The rows of each combination of values, in order of appearance."""
-        codes = pd.DataFrame({i: self._tags[i].codes for i in columns})
-        groups = codes.groupby(columns).indices.values() if columns else []
-        return sorted(groups, key=lambda rows: rows[0]) if len(groups) > 1 else [slice(None)]
+        if not (columns := [i for i in columns if self._tags[i].varies]):
+            return [slice(total)]
+        groups: dict[object, Spool] = defaultdict(Spool)
+        for part in slices(total):
+            codes = pd.DataFrame({i: np.asarray(self._tags[i].codes[part]) for i in columns})
+            for values, rows in codes.groupby(columns).indices.items():
+                groups[values].append((part.start + rows).astype(np.int32))
+        numbers = [spool.array() for spool in groups.values()]
+        numbers.sort(key=lambda rows: rows[0])
+        return list(numbers)
 
     def _separates(
-        self,
-        column: int,
-        groups: list[np.ndarray | slice],
-        stamps: np.ndarray | None,
-        values: np.ndarray,
+        self, column: int, groups: list[Rows], stamps: LongArray | None, values: LongArray
     ) -> bool:
         """Whether a column changes where the clock starts again, or untangles mixed rows."""
         tags = self._tags[column]
         changes = restarts = 0
         for rows in groups:
-            changed = np.flatnonzero(np.diff(tags.codes[rows]))
-            changes += len(changed)
-            if stamps is not None:
-                restarts += np.sum(stamps[rows][changed + 1] < stamps[rows][changed])
+            changed = piecewise(_differs_from_last, tags.codes[rows], margin=1)
+            changes += np.count_nonzero(changed)
+            if stamps is not None and changed.any():
+                restarts += np.count_nonzero(changed & piecewise(_falls, stamps[rows], margin=1))
         if not changes:
             return False
         restarting = restarts > RESTART_SHARE * changes and column != self._label
-        rows = max(groups, key=lambda rows: len(tags.codes[rows]))
-        if not (
-            restarting or self._takes_turns(column) or _untangles(tags.codes[rows], values[rows])
-        ):
+        rows = max(groups, key=row_count)
+        head = first_rows(tags.codes, rows), first_rows(values, rows)
+        if not (restarting or self._takes_turns(column) or _untangles(*head)):
             return False
         if SENSOR.fullmatch(spaced(tags.name)) and len(self._layout.sensors) == 1:
             raise HarError(
@@ -221,14 +240,22 @@ class Groups:
 
     def _takes_turns(self, column: int) -> bool:
         """Whether each value is one run of rows that covers most labels, as a person's is."""
-        codes = self._tags[column].codes
         if self.labels is None or self._person is not None or column == self._label:
             return False
-        starts = np.flatnonzero(np.diff(codes)) + 1
+        starts = np.flatnonzero(piecewise(_differs_from_last, self._tags[column].codes, margin=1))
         if len(starts) >= len(self._tags[column].values) - 1:  # one of which is the empty cell
             return False
-        turns = [np.count_nonzero(np.unique(turn)) for turn in np.split(self.labels.codes, starts)]
+        labels = np.split(np.asarray(self.labels.codes), starts)
+        turns = [np.count_nonzero(np.unique(turn)) for turn in labels]
         return bool(np.median(turns) > max(1, (len(self.labels.values) - 1) / 2))
+
+
+def _differs_from_last(codes: np.ndarray) -> np.ndarray:
+    return np.append(False, codes[1:] != codes[:-1])
+
+
+def _falls(stamps: np.ndarray) -> np.ndarray:
+    return np.append(False, stamps[1:] < stamps[:-1])
 
 
 def _untangles(codes: np.ndarray, values: np.ndarray) -> bool:
@@ -237,9 +264,20 @@ def _untangles(codes: np.ndarray, values: np.ndarray) -> bool:
     Where the code changes, a row is then twice as near to the last row of its own code as to the
     row above.
     """
-    codes, rows = codes[:EVIDENCE], pd.DataFrame(values[:EVIDENCE])
-    changed = np.diff(codes, prepend=codes[0]) != 0
-    from_own_code = rows.groupby(codes).diff()[changed].abs().mean(axis=None)
-    from_row_above = rows.diff()[changed].abs().mean(axis=None)
-    changes_often = changed.sum() * LONGEST_TURN >= len(codes)
-    return bool(changes_often and 2 * from_own_code < from_row_above)
+    changed = np.flatnonzero(_differs_from_last(codes))
+    if len(changed) * LONGEST_TURN < len(codes):
+        return False
+    by_code = np.argsort(codes, kind="stable")
+    last_of_own_code = np.full(len(codes), -1)
+    follows_on = codes[by_code[1:]] == codes[by_code[:-1]]
+    last_of_own_code[by_code[1:]] = np.where(follows_on, by_code[:-1], -1)
+    again = changed[last_of_own_code[changed] >= 0]
+    from_own_code = _mean_distance(values, again, last_of_own_code[again])
+    return bool(2 * from_own_code < _mean_distance(values, changed, changed - 1))
+
+
+def _mean_distance(values: np.ndarray, rows: np.ndarray, others: np.ndarray) -> float:
+    """Over the cells that hold a number, if any does."""
+    distances = np.abs(values.take(rows, axis=0) - values.take(others, axis=0))
+    distances = distances[~np.isnan(distances)]
+    return distances.mean() if len(distances) else np.nan

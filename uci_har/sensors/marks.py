@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from uci_har.sensors.long_arrays import LongArray
+
 RUN = 16
 """Samples. So many in a row do not agree by chance, even on a coarse sensor."""
 MARKS_PER_ROW = 16
@@ -29,13 +31,13 @@ class Marks(NamedTuple):
     hashes: np.ndarray = np.zeros(0, np.uint64)
 
     @classmethod
-    def of(cls, seconds: np.ndarray, values: np.ndarray, origin: float) -> Self:
+    def of(cls, seconds: LongArray, values: LongArray, origin: float) -> Self:
         parts = [np.zeros(0, np.uint64)]
         for first in range(0, len(values) - RUN + 1, CHUNK_SAMPLES):
-            runs = _run_hashes(values[first : first + CHUNK_SAMPLES + RUN - 1])
+            runs = _run_hashes(np.asarray(values[first : first + CHUNK_SAMPLES + RUN - 1]))
             parts.append(np.minimum.reduceat(runs, np.arange(0, len(runs), SAMPLES_PER_MARK)))
         hashes = np.concatenate(parts)
-        return cls(seconds[::SAMPLES_PER_MARK][: len(hashes)] - origin, hashes)
+        return cls(np.asarray(seconds[::SAMPLES_PER_MARK])[: len(hashes)] - origin, hashes)
 
     def of_windows(self, starts: np.ndarray, duration: float) -> np.ndarray:
         """(windows, MARKS_PER_ROW): the least hash in each equal part of each window, if any."""

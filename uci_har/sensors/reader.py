@@ -1,7 +1,6 @@
 """The one reader that turns any supported export into Recordings."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from uci_har.sensors.metadata import Metadata
 from uci_har.sensors.recording import Recording, join_streams
 from uci_har.sensors.streams import Stream, read_streams
 from uci_har.sensors.units import shared_gyro_unit
+from uci_har.threads import in_threads
 
 MOST_COLUMNS_SHOWN = 12
 
@@ -52,20 +52,24 @@ def read_recordings(
     hints = hints or Hints()
     if isinstance(source, pd.DataFrame):
         table = FrameTable.of(source)
-        return _read_tables(table.name, [table], Metadata(), hints)
+        return _read_tables(table.name, [table], Metadata(), hints, marked=False)
     files = members(Path(source).expanduser())
     found = bundles(files)
     name_unused(files, found)
-    return [recording for bundle in found for recording in read_bundle(bundle, hints)]
+    return [recording for bundle in found for recording in read_bundle(bundle, hints, marked=False)]
 
 
-def read_bundle(bundle: Bundle, hints: Hints) -> list[Recording]:
-    """A recording for each person, session or device. One that is unusable is named in the log."""
-    return _read_tables(str(bundle.path), tables_in(bundle.sensors), Metadata.of(bundle), hints)
+def read_bundle(bundle: Bundle, hints: Hints, marked: bool = True) -> list[Recording]:
+    """A recording for each person, session or device. One that is unusable is named in the log.
+
+    Only training and scoring need them `marked`.
+    """
+    tables = tables_in(bundle.sensors)
+    return _read_tables(str(bundle.path), tables, Metadata.of(bundle), hints, marked)
 
 
 def _read_tables(
-    name: str, tables: list[Table], metadata: Metadata, hints: Hints
+    name: str, tables: list[Table], metadata: Metadata, hints: Hints, marked: bool
 ) -> list[Recording]:
     sources = _choose_sources(name, tables, hints)
     app = next(iter(sources.values())).app
@@ -92,7 +96,7 @@ def _read_tables(
         own_name = f"{name} [{_described(key)}]" if several else name
         try:
             chosen = {role: streams[role] for role in best_roles(own_name, streams)}
-            recording = join_streams(own_name, chosen, hints, metadata.pauses, gyro_unit)
+            recording = join_streams(own_name, chosen, hints, metadata.pauses, gyro_unit, marked)
         except HarError as error:
             failures.append(error)
             continue
@@ -163,8 +167,7 @@ def _read_sources(sources: dict[str, Layout], hints: Hints) -> dict[Key, dict[st
         return read_streams(layout, [role for role in sources if sources[role] is layout], hints)
 
     layouts = {id(layout): layout for layout in sources.values()}
-    with ThreadPoolExecutor() as pool:  # parsing releases the GIL
-        parts, *others = pool.map(read, layouts.values())
+    parts, *others = in_threads(read, list(layouts.values()))
     for other in others:
         for key, streams in parts.items():
             alone = next(iter(other.values())) if len(other) == len(parts) == 1 else {}

@@ -10,14 +10,16 @@ import numpy as np
 
 from uci_har.errors import HarError
 from uci_har.sensors.channels import ACCELERATION_AXES, GYROSCOPE_AXES, SENSORS
-from uci_har.sensors.clock import GAP, MIN_RATE, SLOWEST, sample_rate, too_slow, unbroken_spans
+from uci_har.sensors.clock import GAP, MIN_RATE, SLOWEST, Breaks, Span, sample_rate
 from uci_har.sensors.features import RATE, WINDOW
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import LongArray, slices
 from uci_har.sensors.marks import Marks
-from uci_har.sensors.resampling import resample, shared_spans
+from uci_har.sensors.resampling import BATCH, resample_rows, shared_spans
 from uci_har.sensors.streams import Label, Stream
 from uci_har.sensors.units import Units, units_of
+from uci_har.threads import in_threads
 
 
 class Stretch(NamedTuple):
@@ -42,7 +44,7 @@ class Recording:
         labels: from the file's label column, in seconds from the first sample.
         started: the first sample's date and time, with the file's offset if it gives one.
         first_stamp: the first sample's time on the file's own clock, in seconds.
-        marks: by which a copy of any part of it is recognised.
+        marks: by which a copy of any part of it is recognised, if they were asked for.
     """
 
     name: str
@@ -56,6 +58,11 @@ class Recording:
     first_stamp: float = 0.0
     marks: Marks = field(default_factory=Marks, repr=False, compare=False)
 
+    @property
+    def duration(self) -> float:
+        """In seconds, without the gaps."""
+        return _duration(self.stretches)
+
 
 def join_streams(
     name: str,
@@ -63,6 +70,7 @@ def join_streams(
     hints: Hints,
     pauses: Sequence[float] = (),
     gyro_unit: Units | None = None,
+    marked: bool = False,
 ) -> Recording:
     """Put sensors on one clock, rate, unit and sign."""
     streams = {role: stream for role, stream in streams.items() if len(stream.seconds) > 1}
@@ -74,15 +82,18 @@ def join_streams(
 
     earliest = min(streams.values(), key=lambda stream: stream.seconds[0])
     origin = float(earliest.seconds[0])
-    stretches = _join(name, streams, factors_of(units, hints), pauses, origin)
+    breaks = {role: Breaks.of(stream.seconds) for role, stream in streams.items()}
+    spans = (breaks[role].spans(stream.seconds, pauses) for role, stream in streams.items())
+    stretches = _join(name, streams, factors_of(units, hints), reduce(shared_spans, spans), origin)
 
     sensors = sensors_of({role: units[role] for role in streams})
     found = [f"{_duration(stretches):.1f} s"]
-    found += (f"{role} in {units[role].name} at {_rate(streams[role]):.0f} Hz" for role in streams)
+    for role, stream in streams.items():
+        found.append(f"{role} in {units[role].name} at {_rate(stream, breaks[role]):.0f} Hz")
     found += (f"no {sensor}" for sensor in SENSORS if sensor not in sensors)
     if hints.apple_sign:
         found.append("Apple's sign")
-    found += _losses(streams, stretches)
+    found += _losses(streams, breaks, stretches)
     labels = next((stream.labels for stream in streams.values() if stream.labels), ())
     main = next(iter(streams.values()))
     return Recording(
@@ -93,7 +104,7 @@ def join_streams(
         labels=tuple(Label(start - origin, end - origin, text) for start, end, text in labels),
         started=earliest.started,
         first_stamp=origin,
-        marks=Marks.of(main.seconds, main.values, origin),
+        marks=Marks.of(main.seconds, main.values, origin) if marked else Marks(),
     )
 
 
@@ -113,7 +124,7 @@ def factors_of(units: Mapping[str, Units], hints: Hints) -> dict[str, float]:
     return {role: unit.factor * (1 if role == GYROSCOPE else sign) for role, unit in units.items()}
 
 
-def check_fast_enough(name: str, role: str, seconds: np.ndarray) -> None:
+def check_fast_enough(name: str, role: str, seconds: LongArray) -> None:
     if (rate := sample_rate(seconds, GAP)) < SLOWEST:
         raise HarError(
             f"{name}: the {role} gives new values at {rate:.3g} Hz, which is too slow to show a "
@@ -126,12 +137,10 @@ def _join(
     name: str,
     streams: dict[str, Stream],
     factors: dict[str, float],
-    pauses: Sequence[float],
+    shared: list[Span],
     origin: float,
 ) -> list[Stretch]:
-    """The stretches in which every sensor was running."""
-    spans = [unbroken_spans(stream.seconds, pauses) for stream in streams.values()]
-    shared = reduce(shared_spans, spans)
+    """A stretch for each span in which every sensor was running, if it fills a window."""
     stretches = []
     for start, end in shared:
         count = int((end - start) * RATE + 1e-6) + 1  # rounding must not lose the last sample
@@ -139,12 +148,8 @@ def _join(
             continue
         samples = np.zeros((count, 6), np.float32)
         for role, stream in streams.items():
-            first = np.searchsorted(stream.seconds, start, "right") - 1
-            inside = slice(first, np.searchsorted(stream.seconds, end) + 1)
-            seconds = stream.seconds[inside]
-            even = resample(seconds, stream.values[inside], start, count, sample_rate(seconds))
-            even *= factors[role]
-            samples[:, GYROSCOPE_AXES if role == GYROSCOPE else ACCELERATION_AXES] += even
+            axes = GYROSCOPE_AXES if role == GYROSCOPE else ACCELERATION_AXES
+            _add_resampled(samples[:, axes], stream, factors[role], start, end)
         stretches.append(Stretch(start - origin, samples))
     if stretches:
         return stretches
@@ -157,14 +162,31 @@ def _join(
     raise _too_short(name, max(end - start for start, end in shared))
 
 
-def _losses(streams: dict[str, Stream], stretches: list[Stretch]) -> list[str]:
+def _add_resampled(
+    samples: np.ndarray, stream: Stream, factor: float, start: float, end: float
+) -> None:
+    """Add `factor` times the stream's values between two times to `samples`."""
+    first, last = stream.seconds.searchsorted(start, "right") - 1, stream.seconds.searchsorted(end)
+    seconds, values = stream.seconds[first : last + 1], stream.values[first : last + 1]
+    rate = sample_rate(seconds)
+
+    def add(rows: slice) -> None:
+        even = factor * resample_rows(seconds, values, start, rows, rate)
+        for axis in range(3):  # NumPy is slow along a short last axis
+            samples[rows, axis] += even[:, axis]
+
+    in_threads(add, slices(len(samples), BATCH))
+
+
+def _losses(
+    streams: dict[str, Stream], breaks: dict[str, Breaks], stretches: list[Stretch]
+) -> list[str]:
     """What was left out or mended, in words."""
     recorded = slow = 0.0
-    for stream in streams.values():
-        steps = np.diff(stream.seconds)
-        too_long = too_slow(stream.seconds)
-        slow = max(slow, steps.sum(where=too_long))
-        recorded = max(recorded, steps.sum(where=too_long | (steps <= GAP)))
+    for role, stream in streams.items():
+        _, lengths, is_slow = breaks[role]
+        slow = max(slow, lengths[is_slow].sum())
+        recorded = max(recorded, _elapsed(stream) - lengths[~is_slow].sum())
     losses = []
     if len(stretches) > 1:
         losses.append(f"{len(stretches)} stretches between gaps or pauses")
@@ -175,10 +197,13 @@ def _losses(streams: dict[str, Stream], stretches: list[Stretch]) -> list[str]:
     return [*losses, *dict.fromkeys(note for stream in streams.values() for note in stream.remarks)]
 
 
-def _rate(stream: Stream) -> float:
+def _rate(stream: Stream, breaks: Breaks) -> float:
     """Outside gaps, and stretches that are too slow."""
-    steps = np.diff(stream.seconds)
-    return 1 / steps.mean(where=(steps <= GAP) & ~too_slow(stream.seconds))
+    return (len(stream.seconds) - 1 - len(breaks.rows)) / (_elapsed(stream) - breaks.lengths.sum())
+
+
+def _elapsed(stream: Stream) -> float:
+    return stream.seconds[-1] - stream.seconds[0]
 
 
 def _duration(stretches: list[Stretch]) -> float:

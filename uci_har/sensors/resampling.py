@@ -5,13 +5,14 @@ prediction may take. Having a finite reach also lets live use repeat them exactl
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from uci_har.sensors.clock import Span
 from uci_har.sensors.features import RATE
+from uci_har.sensors.long_arrays import LongArray, joined, slices
 
 CUTOFF = 20
 """In Hz, as in UCI HAR."""
@@ -55,14 +56,15 @@ class Grid(NamedTuple):
 USUAL_GRID = Grid()
 
 
-def at_rate(samples: np.ndarray, rate: float) -> np.ndarray:
+def at_rate(samples: np.ndarray, rate: float) -> LongArray:
     """A recording's samples at a model's own rate."""
     if rate == RATE:
         return samples
-    seconds, count = np.arange(len(samples)) / RATE, count_at_rate(len(samples), rate)
+    seconds = joined(np.arange(part.start, part.stop) / RATE for part in slices(len(samples)))
     # A higher rate needs no filter: a cutoff at half of it changes nothing.
     grid = Grid.of_model(rate) if rate < RATE else Grid(rate, rate / 2)
-    return resample(seconds, samples, 0, count, RATE, grid)
+    parts = slices(count_at_rate(len(samples), rate), BATCH)
+    return joined(resample_rows(seconds, samples, 0, rows, RATE, grid) for rows in parts)
 
 
 def count_at_rate(count: int, rate: float) -> int:
@@ -70,25 +72,32 @@ def count_at_rate(count: int, rate: float) -> int:
 
 
 def resample(
-    seconds: np.ndarray, values: np.ndarray, start: float, count: int, rate: float,
+    seconds: LongArray, values: LongArray, start: float, count: int, rate: float,
     to: Grid = USUAL_GRID,
 ) -> np.ndarray:  # fmt: skip
     """(count, channels) on a grid from `start`: interpolated at about `rate`, then low-passed."""
+    return np.ascontiguousarray(resample_rows(seconds, values, start, slice(0, count), rate, to))
+
+
+def resample_rows(
+    seconds: LongArray, values: LongArray, start: float, rows: slice, rate: float,
+    to: Grid = USUAL_GRID,
+) -> np.ndarray:  # fmt: skip
+    """These `rows` of what `resample` gives."""
     factor = int(min(max(1, round(rate / to.rate + ROUND_UP)), MAX_FACTOR))
-    margin = to.reach * factor
+    steps = np.arange((rows.start - to.reach) * factor, (rows.stop - 1 + to.reach) * factor + 1)
+    grid = start + steps / (to.rate * factor)
+    before, after = seconds.searchsorted(grid[[0, -1]])
+    near = slice(max(0, before - 3), after + 3)  # enough for the slopes at each end
+    channels = np.ascontiguousarray(np.asarray(values[near]).T)
     interpolate = _cubic if rate < CUBIC_BELOW else _linear
-    resampled = np.empty((count, values.shape[1]), np.float32)
-    for first in range(0, count, BATCH):
-        last = min(first + BATCH, count) - 1
-        steps = np.arange(first * factor - margin, last * factor + margin + 1)
-        grid = start + steps / (to.rate * factor)
-        before, after = np.searchsorted(seconds, grid[[0, -1]])
-        near = slice(max(0, before - 3), after + 3)  # enough for the slopes at each end
-        channels = np.ascontiguousarray(values[near].T)
-        for channel, even in enumerate(interpolate(grid, seconds[near], channels)):
-            smooth = np.convolve(even, low_pass(to, factor), "valid")
-            resampled[first : last + 1, channel] = smooth[::factor]
-    return resampled
+    taps = low_pass(to, factor)
+    resampled = np.empty((len(channels), rows.stop - rows.start), np.float32)
+    for channel, even in enumerate(interpolate(grid, np.asarray(seconds[near]), channels)):
+        # The polyphase form of `np.convolve(even, taps, "valid")[::factor]`, for symmetric taps.
+        phases = (np.correlate(even[n::factor], taps[n::factor]) for n in range(factor))
+        resampled[channel] = reduce(np.add, phases)
+    return resampled.T
 
 
 def _linear(grid: np.ndarray, seconds: np.ndarray, channels: np.ndarray) -> Iterator[np.ndarray]:

@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from enum import Enum
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from uci_har.delimited import Table
 from uci_har.errors import HarError
 from uci_har.sensors.formats import Layout, spaced
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import LongArray, Spool, long_piecewise, piecewise
 from uci_har.sensors.ticks import epoch_tick, named_tick
 
 DAY = 86_400
@@ -39,7 +41,7 @@ class Kind(Enum):
 
 
 class Times(NamedTuple):
-    values: np.ndarray  # NaN where a cell holds no time
+    values: Any  # a LongArray, with NaN where a cell holds no time
     kind: Kind
     zone: tzinfo | None = None  # without one, a date is the wall clock's, counted as if in UTC
     doubt: str = ""  # why the date is unknown, though the time between rows is not
@@ -53,9 +55,12 @@ class Times(NamedTuple):
 
     def in_unit(self, tick: float) -> "Times":
         """Numbers as seconds, which are a date if they count from 1970."""
+        seconds = (
+            self.values if tick == 1 else long_piecewise(lambda piece: piece * tick, self.values)
+        )
         if tick == epoch_tick(self.values):
-            return Times(self.values * tick, Kind.DATE, UTC)
-        return Times(self.values * tick, Kind.NUMBER)
+            return Times(seconds, Kind.DATE, UTC)
+        return Times(seconds, Kind.NUMBER)
 
 
 def parse_times(table: Table, cells: pd.Series, hints: Hints | None = None) -> Times:
@@ -83,7 +88,7 @@ class Clock:
         self.column, self.name = cells.name, name
         self._table, self._date_column = table, date_column
         self.began: datetime | None = None  # the first row's date, from another column
-        self._stamps: list[np.ndarray] = []
+        self._stamps = Spool()
         self._dates: list[pd.Categorical] = []
         cells = cells.head(HEAD)
         self._part = 0.0  # the unit, in seconds, of the number after a third colon
@@ -97,10 +102,10 @@ class Clock:
         is_iso = self.kind == Kind.DATE
         self._zone = pd.to_datetime(cells[timed].iloc[0], format=_ISO).tzinfo if is_iso else None
 
-    @property
+    @cached_property
     def distinct_stamps(self) -> int:
         """Among the first rows. A finer clock has more."""
-        return len(set(self.head))
+        return len(np.unique(self.head))
 
     def first_datetime(self) -> datetime | None:
         """Of the first row, if the column has ISO dates or counts from 1970."""
@@ -121,21 +126,20 @@ class Clock:
 
     def times(self, date_order: str | None) -> Times:
         """Of every row that was added."""
-        stamps = np.concatenate(self._stamps)
-        self._stamps.clear()
+        stamps, self._stamps = self._stamps.array(), Spool()
         if self.kind != Kind.TIME_OF_DAY:
             return Times(stamps, self.kind, self._zone)
         dates = union_categoricals(self._dates)
         midnights, doubt = _midnights(self._table.name, list(dates.categories), date_order)
-        dated = stamps + midnights[dates.codes]
-        if 2 * np.isfinite(dated).sum() <= np.isfinite(stamps).sum():
+        dated = long_piecewise(lambda times, codes: times + midnights[codes], stamps, dates.codes)
+        if 2 * _count_timed(dated) <= _count_timed(stamps):
             return Times(stamps, Kind.TIME_OF_DAY)
         return Times(dated, Kind.DATE, doubt=doubt)
 
     def _read(self, cells: pd.Series) -> tuple[np.ndarray, pd.Categorical | None]:
         """The times; and the dates that go before them, if they are times of day."""
         if self.kind == Kind.NUMBER:
-            return self._table.numbers(cells).to_numpy(), None
+            return self._table.floats(cells), None
         if self.kind == Kind.DATE:
             return _iso_seconds(cells), None
         # The pattern is slow, so it is matched once for each whole second.
@@ -184,6 +188,10 @@ def find_clock(layout: Layout, first: pd.DataFrame, hints: Hints) -> Clock | Non
         datetimes = (clock.first_datetime() for clock in clocks if clock is not chosen)
         chosen.began = next(filter(None, datetimes), None)
     return chosen
+
+
+def _count_timed(stamps: LongArray) -> int:
+    return np.count_nonzero(piecewise(np.isfinite, stamps))
 
 
 def _iso_seconds(cells: pd.Series) -> np.ndarray:

@@ -1,9 +1,9 @@
 """One sensor's samples from a table, checked and in time order."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,19 @@ from uci_har.sensors.clock import GAP, even_out, fresh_rows, put_in_order, sampl
 from uci_har.sensors.columns import read_columns, rows_in_words
 from uci_har.sensors.features import WINDOW
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE, Layout
-from uci_har.sensors.groups import Key
+from uci_har.sensors.groups import Key, Rows, first_rows, row_count
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import (
+    LongArray,
+    accumulated,
+    joined,
+    long_piecewise,
+    pieces,
+    piecewise,
+    row_numbers,
+)
 from uci_har.sensors.stamps import DAY, Clock, Kind, Times
-from uci_har.sensors.ticks import EVIDENCE, agree, named_tick, tick_length
+from uci_har.sensors.ticks import agree, named_tick, tick_length
 
 NOTABLE_SHIFT = 0.015
 """Seconds by which a stamp has to move for that to be worth a remark."""
@@ -30,8 +39,8 @@ class Label(NamedTuple):
 
 
 class Stream(NamedTuple):
-    seconds: np.ndarray
-    values: np.ndarray  # (samples, 3) float32
+    seconds: Any  # a LongArray
+    values: Any  # likewise, of (samples, 3) float32
     unit: str | None = None  # as the file states it
     labels: tuple[Label, ...] = ()
     started: datetime | None = None  # the clock time of the first sample
@@ -50,9 +59,9 @@ def read_streams(
     parts = list(groups.split(times.values if times else None, values[main]))
     if clock and times:
         # The longest run of acceleration is the best evidence for how the time is counted.
-        _, role, rows = max(parts, key=lambda p: (p.role != GYROSCOPE, len(values[main][p.rows])))
-        evidence = Stream(times.values[rows][:EVIDENCE], values[main][rows][:EVIDENCE])
-        tick = _checked_tick(layout, clock, evidence, role or main, hints)
+        _, role, rows = max(parts, key=lambda p: (p.role != GYROSCOPE, row_count(p.rows)))
+        stamps, motion = first_rows(times.values, rows), first_rows(values[main], rows)
+        tick = _checked_tick(layout, clock, stamps, motion, role or main, hints)
         times = times.in_unit(tick) if times.kind == Kind.NUMBER else times
         if times.doubt:
             remarks.append(times.doubt)
@@ -62,7 +71,7 @@ def read_streams(
     names = groups.labels.values if groups.labels else []
     found: dict[Key, dict[str, Stream]] = defaultdict(dict)
     for key, role, rows in parts:
-        seconds = _seconds(times, rows, len(values[main]), hints.rate or layout.stated_rate)
+        seconds = _seconds(times, rows, hints.rate or layout.stated_rate)
         codes = groups.labels.codes[rows] if groups.labels else np.zeros(len(seconds), np.int8)
         for name, readings in values.items():
             stream = _stream(layout, seconds, readings[rows], codes, names)
@@ -80,7 +89,7 @@ def _started(times: Times | None, stream: Stream, began: datetime | None) -> dat
         return None
     if times.kind == Kind.DATE or began is None:
         return times.datetime_at(stream.seconds[0])
-    first = times.values[np.isfinite(times.values).argmax()]
+    first = times.values[piecewise(np.isfinite, times.values).argmax()]
     return began + timedelta(seconds=stream.seconds[0] - first)
 
 
@@ -95,45 +104,61 @@ def check_rate(place: str, seconds: np.ndarray, stated: float | None) -> None:
             )
 
 
-def _checked_tick(layout: Layout, clock: Clock, evidence: Stream, role: str, hints: Hints) -> float:
-    """The seconds in one unit of the clock, in which `evidence` has its stamps."""
+def _checked_tick(
+    layout: Layout, clock: Clock, stamps: np.ndarray, values: np.ndarray, role: str, hints: Hints
+) -> float:
+    """The seconds in one unit of the clock, from a sensor's first `stamps` and `values`."""
     place = f"{layout.table.name}: the column {clock.name!r}"
-    usable = np.isfinite(evidence.seconds) & np.isfinite(evidence.values).all(axis=1)
-    stamps = evidence.seconds[usable]
-    motion = None if role in (GYROSCOPE, GRAVITY) else evidence.values[usable]
+    if not (usable := _is_complete(stamps, values)).all():
+        stamps, values = stamps[usable], values[usable]
+    motion = None if role in (GYROSCOPE, GRAVITY) else values
     tick = (hints.tick or named_tick(clock.name)) if clock.kind == Kind.NUMBER else 1.0
     tick = tick or tick_length(place, stamps, motion, hints.rate or layout.stated_rate)
     check_rate(place, stamps * tick, hints.rate)
     return tick
 
 
-def _seconds(
-    times: Times | None, rows: np.ndarray | slice, total: int, rate: float | None
-) -> np.ndarray:
-    """The times of one recording's rows, out of `total` in the table."""
+def _seconds(times: Times | None, rows: Rows, rate: float | None) -> LongArray:
+    """The times of one recording's rows."""
     if times is None:
-        # Rows are counted. More than a window of other recordings' rows in between makes a gap.
-        steps = np.diff(np.arange(total)[rows], prepend=0)
-        counted = np.cumsum(np.where(steps > WINDOW, steps, 1))
-        return (counted - counted[0]) / rate
+        numbers = row_numbers(range(rows.stop)) if isinstance(rows, slice) else rows
+        counted = accumulated(np.add, pieces(long_piecewise(_counted_steps, numbers, margin=1)))
+        return joined(piece / rate for piece in counted)
     seconds = times.values[rows]
-    if times.kind == Kind.TIME_OF_DAY:
-        seconds, timed = seconds.copy(), np.isfinite(seconds)
-        seconds[timed] = np.unwrap(seconds[timed], period=DAY)
-    return seconds
+    return joined(_across_midnights(seconds)) if times.kind == Kind.TIME_OF_DAY else seconds
+
+
+def _counted_steps(rows: np.ndarray) -> np.ndarray:
+    """A row is one step. More than a window of other recordings' rows in between makes a gap."""
+    steps = np.diff(rows, prepend=rows[0])
+    return np.where(steps > WINDOW, steps, np.sign(steps))
+
+
+def _across_midnights(seconds: LongArray) -> Iterator[np.ndarray]:
+    """Times of day, in pieces, as seconds from the first day's start."""
+    last = np.empty(0)
+    for piece in pieces(seconds):
+        piece, timed = piece.copy(), np.isfinite(piece)
+        unwrapped = np.unwrap(np.append(last, piece[timed]), period=DAY)
+        piece[timed], last = unwrapped[len(last) :], unwrapped[-1:]
+        yield piece
+
+
+def _is_complete(seconds: np.ndarray, values: np.ndarray) -> np.ndarray:
+    x, y, z = np.isfinite(values).T
+    return np.isfinite(seconds) & x & y & z
 
 
 def _stream(
-    layout: Layout, seconds: np.ndarray, values: np.ndarray, codes: np.ndarray, names: list[str]
+    layout: Layout, seconds: LongArray, values: LongArray, codes: LongArray, names: list[str]
 ) -> Stream:
     """The rows that are readings with a usable time. `codes` index the `names` of their labels."""
-    present = np.isfinite(seconds)
-    dropped = len(present) - present.sum()
-    if np.isnan(values).any():
-        present &= ~np.isnan(values).any(axis=1)
+    present = piecewise(_is_complete, seconds, values)
     if layout.app.repeats:  # the columns start as zeros
-        present &= np.logical_or.accumulate(values.any(axis=1))
+        present &= np.logical_or.accumulate(piecewise(lambda rows: rows.any(axis=1), values))
+    dropped = 0
     if not present.all():
+        dropped = len(seconds) - np.count_nonzero(piecewise(np.isfinite, seconds))
         seconds, values, codes = seconds[present], values[present], codes[present]
     if len(seconds) < 2:
         return Stream(seconds, values)
@@ -150,15 +175,19 @@ def _stream(
     if not fresh.all():
         values, codes, stamped = values[fresh], codes[fresh], stamped[fresh]
     remarks = [f"{rows_in_words(dropped)} dropped for a wrong time"] if dropped else []
-    if seconds is not stamped and np.abs(seconds - stamped).max() > NOTABLE_SHIFT:
+    if seconds is not stamped and piecewise(_has_moved, seconds, stamped).any():
         remarks.append("stamps put on an even clock")
     labels = _spans(seconds, codes, names) if names else ()
     return Stream(seconds, values, labels=labels, remarks=tuple(remarks))
 
 
+def _has_moved(seconds: np.ndarray, stamped: np.ndarray) -> np.ndarray:
+    return np.abs(seconds - stamped) > NOTABLE_SHIFT
+
+
 def sample_times(
-    stamped: np.ndarray, values: np.ndarray, always_repeats: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
+    stamped: LongArray, values: LongArray, always_repeats: bool = False
+) -> tuple[np.ndarray, Any]:
     """Which of the rows, in time order, are new readings; and when those were taken."""
     if always_repeats:  # its rows come unevenly, but each sensor's readings do not
         fresh = fresh_rows(stamped, values, always_repeats)
@@ -168,11 +197,16 @@ def sample_times(
     return fresh, seconds if fresh.all() else seconds[fresh]
 
 
-def _spans(seconds: np.ndarray, codes: np.ndarray, names: list[str]) -> tuple[Label, ...]:
+def _spans(seconds: LongArray, codes: LongArray, names: list[str]) -> tuple[Label, ...]:
     """A label lasts until the next row's begins, or for one more sample before a gap."""
-    steps = np.diff(seconds, append=np.inf)
-    lasts = np.flatnonzero((np.diff(codes, append=-1) != 0) | (steps > GAP))
+    lasts = np.flatnonzero(piecewise(_ends_a_label, seconds, codes, margin=1))
     firsts = np.append(0, lasts[:-1] + 1)
-    last_step = np.where(steps[lasts] > GAP, 1 / sample_rate(seconds, GAP), steps[lasts])
-    spans = zip(seconds[firsts], seconds[lasts] + last_step, codes[firsts], strict=True)
-    return tuple(Label(float(start), float(end), names[code]) for start, end, code in spans if code)
+    starts, ends = np.asarray(seconds[firsts]), np.asarray(seconds[lasts])
+    steps = np.append(starts[1:], np.inf) - ends
+    ends += np.where(steps > GAP, 1 / sample_rate(seconds, GAP), steps)
+    spans = zip(starts.tolist(), ends.tolist(), np.asarray(codes[firsts]), strict=True)
+    return tuple(Label(start, end, names[code]) for start, end, code in spans if code)
+
+
+def _ends_a_label(seconds: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return (np.diff(codes, append=-1) != 0) | (np.diff(seconds, append=np.inf) > GAP)

@@ -8,6 +8,7 @@ import numpy as np
 from uci_har.errors import HarError
 from uci_har.sensors.clock import LONGEST_WAIT, MIN_RATE, sample_rate
 from uci_har.sensors.features import RATE
+from uci_har.sensors.long_arrays import LongArray
 
 USUAL_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 """They are a thousand times apart, so seldom do two give a recent date or a possible rate."""
@@ -44,10 +45,11 @@ def named_tick(name: str) -> float | None:
     return next((tick for pattern, tick in _NAMED.items() if re.search(pattern, name)), None)
 
 
-def epoch_tick(stamps: np.ndarray) -> float | None:
+def epoch_tick(stamps: LongArray) -> float | None:
     """The unit in which the stamps are dates, if there is one."""
-    stamps = stamps[:EVIDENCE][np.isfinite(stamps[:EVIDENCE])]
-    typical = np.median(stamps) if len(stamps) else 0
+    head = np.asarray(stamps[:EVIDENCE])
+    head = head[np.isfinite(head)]
+    typical = np.median(head) if len(head) else 0
     earliest, latest = _RECENT_DATES
     return next((t for t in USUAL_TICKS.values() if earliest < typical * t < latest), None)
 

@@ -8,6 +8,7 @@ import numpy as np
 from uci_har.errors import HarError
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE, LINEAR, unit_named
 from uci_har.sensors.hints import Hints
+from uci_har.sensors.long_arrays import LongArray, pieces
 from uci_har.sensors.streams import Stream
 
 IN_G = {"g": 1.0, "m/s²": 1 / 9.80665, "mg": 1e-3}
@@ -135,7 +136,7 @@ def _of_gyroscope(
     size = _fast_turn(stream)
     chosen = unit
     if not chosen:
-        lengths = np.linalg.norm(stream.values[:ENOUGH_SAMPLES], axis=1)
+        lengths = np.linalg.norm(np.asarray(stream.values[:ENOUGH_SAMPLES]), axis=1)
         is_one_g = (np.allclose(lengths * g, 1, atol=GRAVITY_TOLERANCE) for g in IN_G.values())
         if not with_gravity and any(is_one_g):
             raise HarError(f"{place} has the size of 1 g. Call it gravity with `--columns`.")
@@ -152,9 +153,9 @@ def _fast_turn(stream: Stream) -> float:
     return float(np.percentile(np.abs(_thinned(stream.values)), 99))
 
 
-def _thinned(rows: np.ndarray, most: int = ENOUGH_SAMPLES) -> np.ndarray:
+def _thinned(rows: LongArray, most: int = ENOUGH_SAMPLES) -> np.ndarray:
     """At most so many, evenly spread."""
-    return rows[:: 1 + len(rows) // most]
+    return np.asarray(rows[:: 1 + len(rows) // most])
 
 
 def _outruns_gravity(gyroscope: Stream, acceleration: Stream) -> bool:
@@ -163,8 +164,8 @@ def _outruns_gravity(gyroscope: Stream, acceleration: Stream) -> bool:
     interval = 0.1  # seconds: long enough for a tilt to show, and short against a stride
 
     def at(stream: Stream, seconds: np.ndarray) -> np.ndarray:
-        rows = np.searchsorted(stream.seconds, seconds)
-        return stream.values[rows.clip(0, len(stream.values) - 1)]
+        rows = np.minimum(stream.seconds.searchsorted(seconds), len(stream.seconds) - 1)
+        return np.asarray(stream.values[rows])
 
     before, after = at(acceleration, times - interval / 2), at(acceleration, times + interval / 2)
     rates = at(gyroscope, times)
@@ -203,14 +204,24 @@ def _contradiction(place: str, unit: Units | None, size: float, flags: str) -> H
 
 
 def _size(stream: Stream) -> _Size:
-    def mean_over(seconds: float) -> float:
-        block = np.floor((stream.seconds - stream.seconds[0]) / seconds)
-        starts = np.flatnonzero(np.diff(block, prepend=-1))
-        sums = np.add.reduceat(stream.values, starts, dtype=float)
-        means = sums / np.diff(starts, append=len(block))[:, None]
-        return float(np.median(np.linalg.norm(means, axis=1)))
+    origin, parts = stream.seconds[0], []
+    for seconds, values in zip(pieces(stream.seconds), pieces(stream.values), strict=True):
+        counted = np.ones((4, len(values)))  # x, y, z, and a 1 that sums to their count
+        counted[:3] = values.T
+        parts.append(_sums_by_block(np.floor(seconds - origin), counted))
+    each_second, sums = map(np.hstack, zip(*parts, strict=True))
 
-    some = np.linalg.norm(_thinned(stream.values).astype(float), axis=1)
+    def mean_over(seconds: int) -> float:
+        _, totals = _sums_by_block(each_second // seconds, sums)
+        return float(np.median(np.linalg.norm(totals[:3] / totals[3], axis=0)))
+
+    some = np.linalg.norm(_thinned(stream.values).T.astype(float, order="C"), axis=0)
     return _Size(
         float(np.median(some)), float(some.mean()), mean_over(1), mean_over(SEVERAL_STRIDES)
     )
+
+
+def _sums_by_block(blocks: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each run's number among `blocks`, and the sum of its `columns`."""
+    starts = np.flatnonzero(np.append(True, blocks[1:] != blocks[:-1]))
+    return blocks[starts], np.add.reduceat(columns, starts, axis=1)
