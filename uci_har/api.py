@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -162,7 +163,7 @@ def predict_study(
     sources = [recordings] if isinstance(recordings, str | Path) else recordings
     participants = Participants(sources, hints or Hints())
     found = timelines_of(participants, as_model(model), smooth, engine)
-    if not (timelines := [timeline for _, timeline in found]):
+    if not (timelines := list(map(itemgetter(1), found))):  # which holds on to no recording
         raise HarError(participants.errors[0] if participants.errors else "no recording was given.")
     return Study(timelines, participants.errors)
 

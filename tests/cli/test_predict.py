@@ -1,6 +1,9 @@
 import csv
+import weakref
 import zipfile
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.exports import (
@@ -15,6 +18,9 @@ from tests.exports import (
     write,
 )
 from uci_har import HarError, predict_study
+from uci_har.data.windows import window_rows
+from uci_har.sensors.files import members
+from uci_har.sensors.reader import read_bundle
 
 
 def rows(path):
@@ -142,3 +148,58 @@ def test_your_own_activities_are_learned_and_stay_private_and_plain_text(
         stored = archive.read("model.json").decode()
     for secret in ("SECRET-DEVICE", "51.4779", str(tmp_path)):
         assert secret not in stored + result.out + result.err + trained.stdout
+
+
+def test_other_processes_read_many_files_to_the_same_effect(cli, tmp_path, monkeypatch):
+    m, study = sampled(), tmp_path / "study"
+    write(study / "ann" / "a.zip", sensor_logger(m))
+    write(study / "ann" / "b.csv", "time,x,y,z\n0,0,0,1\n")
+    people = ["bo"] * 700 + ["cy"] * 101
+    write(study / "c.csv", text("time,x,y,z,person", m.t, m.acc, people))
+    alone = cli("predict", study)
+    monkeypatch.setattr("uci_har.cli.predict.READERS", 2)
+    monkeypatch.setattr("uci_har.sensors.many.WORTH_PROCESSES", 3)
+    monkeypatch.setattr("uci_har.sensors.many.FILES_PER_TASK", 2)
+    monkeypatch.delattr("uci_har.sensors.many.read_bundle")  # from this process
+    shared = cli("predict", study)
+    assert (shared.status, shared.out, shared.err) == (2, alone.out, alone.err)
+    assert "Left out" in shared.err and "b.csv" in shared.err
+
+
+def test_a_recording_that_the_network_refuses_spoils_no_other(tmp_path, monkeypatch):
+    def spoiled(recording, spec):
+        rows = np.concatenate([*window_rows(recording, spec)])
+        yield rows * np.nan if recording.name.endswith("b.csv") else rows
+
+    monkeypatch.setattr("uci_har.inference.timeline.window_rows", spoiled)
+    for name in "abc":
+        write(tmp_path / f"{name}.csv", plain(sampled()))
+    study = predict_study(tmp_path)
+    assert [timeline.recording[-5:] for timeline in study.timelines] == ["a.csv", "c.csv"]
+    assert len(study.errors) == 1
+
+
+def test_only_one_recording_is_in_memory_at_a_time(cli, tmp_path, monkeypatch):
+    earlier = []
+
+    def watched(*arguments, **options):
+        assert not any(samples() is not None for samples in earlier)
+        recordings = read_bundle(*arguments, **options)
+        earlier.append(weakref.ref(recordings[0].stretches[0].samples))
+        return recordings
+
+    monkeypatch.setattr("uci_har.sensors.many.read_bundle", watched)
+    monkeypatch.setattr("uci_har.inference.study.BATCH_WINDOWS", 1)
+    for name in "abc":
+        write(tmp_path / "study" / f"{name}.csv", plain(sampled()))
+    assert cli("predict", tmp_path / "study", "--out", tmp_path / "out.csv").status == 0
+    assert len(predict_study(tmp_path / "study").timelines) == 3 and len(earlier) == 6
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it counts open files in /proc")
+def test_the_zips_of_a_study_do_not_stay_open(tmp_path):
+    for number in range(20):
+        write(tmp_path / f"{number}.zip", sensor_logger(sampled(3)))
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    files = members(tmp_path)
+    assert len(files) > 20 and len(list(Path("/proc/self/fd").iterdir())) <= before + 1

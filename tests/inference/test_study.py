@@ -21,12 +21,16 @@ WALK_CADENCE = 114
 
 @pytest.fixture(autouse=True)
 def plain_answers(monkeypatch):
-    def classify(model, x, stretches, engine, **_):
+    def probabilities(model, x, engine):
         names = np.where(x[..., 3:].std(axis=1).max(axis=1) > 0.1, "WALKING", "SITTING")
-        numbers = list(map(model.possible_answers.index, names))
-        return numbers, np.ones(len(x)), names[:, None] == np.array(model.classes)
+        return names[:, None] == np.array(model.classes)
 
-    monkeypatch.setattr("uci_har.inference.timeline.classify_windows", classify)
+    def answer(calibration, evidence, classes, smoothed):
+        names = np.array(classes)[evidence.probabilities.argmax(1)]
+        return list(map(calibration.possible_answers(classes).index, names)), np.ones(len(names))
+
+    monkeypatch.setattr("uci_har.inference.timeline.window_probabilities", probabilities)
+    monkeypatch.setattr("uci_har.calibration.open_set.OpenSetCalibration.answer", answer)
 
 
 def recording(*parts, started=None):

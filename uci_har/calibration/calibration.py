@@ -1,7 +1,7 @@
 """From a network's probabilities for a recording's windows to answers that can be trusted."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +25,7 @@ NOVELTY_SPAN = 5
 class Evidence(NamedTuple):
     """Windows in time order, and what a network made of them."""
 
-    x: np.ndarray
+    x: Any  # a LongArray, or the recogniser's symbol
     probabilities: np.ndarray  # (windows, classes)
     stretches: np.ndarray  # which unbroken stretch each lies in
     has_gyroscope: bool

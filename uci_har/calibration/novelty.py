@@ -16,6 +16,7 @@ from uci_har.data.spec import InputSpec
 from uci_har.data.splits import folds
 from uci_har.errors import HarError
 from uci_har.models.recipes import Recipe
+from uci_har.sensors.long_arrays import LongArray, loaded
 
 NEIGHBOURS, MOST_FOLDS = 5, 7
 MOST_HELD_OUT = 3000
@@ -65,7 +66,7 @@ class Novelty:
         }
         return cls(references, thresholds)
 
-    def of(self, x: np.ndarray, has_gyroscope: bool | np.ndarray) -> np.ndarray:
+    def of(self, x: LongArray, has_gyroscope: bool | np.ndarray) -> np.ndarray:
         """Each window's distance as a multiple of the threshold: above 1, it is unknown."""
         threshold = measures.by_gyroscope(self.thresholds, has_gyroscope)
         novelty = _distances(x, self.references) / threshold
@@ -83,7 +84,7 @@ class Novelty:
         return replace(self, rests=(HALF_TURNS[:, None] * ways_up).reshape(-1, 3))
 
 
-def _is_resting(x: np.ndarray) -> np.ndarray:
+def _is_resting(x: LongArray) -> np.ndarray:
     return measures.spread(x) < RESTING
 
 
@@ -108,10 +109,10 @@ def _describe(x: np.ndarray) -> np.ndarray:
     return np.column_stack([measures.both_sensors(x), gravity, tilt]).astype(np.float32)
 
 
-def _distances(x: np.ndarray, references: np.ndarray) -> np.ndarray:
+def _distances(x: LongArray, references: np.ndarray) -> np.ndarray:
     """Each row's mean distance to its nearest references, in the measures that those hold."""
     count, squares, means = min(NEIGHBOURS, len(references)), np.square(references).sum(1), []
-    for rows in (x[first : first + CHUNK] for first in range(0, len(x), CHUNK)):
+    for rows in (loaded(x[first : first + CHUNK]) for first in range(0, len(x), CHUNK)):
         if rows.shape[1:] != references.shape[1:]:  # motion features are such measures already
             rows = _describe(rows)[:, : references.shape[1]]
         # |a - b|² = |a|² - 2ab + |b|², and |a|² does not change which are nearest.

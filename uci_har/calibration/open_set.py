@@ -14,6 +14,7 @@ from uci_har.calibration.posture import Postures
 from uci_har.calibration.smoothing import smooth, smooth_from_past
 from uci_har.calibration.temperature import sharpen
 from uci_har.metrics import bounds
+from uci_har.sensors.long_arrays import LongArray
 
 STILL = "STILL"
 """At rest, in a posture that is not known."""
@@ -30,8 +31,6 @@ LEVEL, SENSOR_NOISE = np.radians(10), 0.007
 """A device within this angle of flat, and moving by less than this in g, may be on a table."""
 MOTIONLESS_WINDOWS = 235
 """At any angle, so may one that shows only noise for this long: five minutes."""
-CHUNK = 1024
-"""Windows at a time, to spare memory."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,10 @@ class OpenSetCalibration:
         threshold = np.where(
             has_walked, LIKELIER_THAN_NOT, by_gyroscope(self.thresholds, has_gyroscope)
         )
-        in_a_row = np.where(spread(x) < NOISE, memory.recall("motionless", 1) + 1, 0)
+        shaking = spread(x)
+        in_a_row = np.where(shaking < NOISE, memory.recall("motionless", 1) + 1, 0)
         has_lain_long = memory.keep("motionless", in_a_row) >= MOTIONLESS_WINDOWS
-        may_be_put_down = _lies_flat(x, spread(x)) | has_lain_long
+        may_be_put_down = _lies_flat(x, shaking) | has_lain_long
         return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
 
     def _decided(
@@ -155,8 +155,7 @@ def _spells(evidence: Evidence) -> list[slice]:
 
 
 def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:
-    parts = np.array_split(evidence.x, 1 + len(evidence.x) // CHUNK)
-    movement = np.concatenate([spread(x) for x in parts])
+    movement = spread(evidence.x)
     result = _lies_flat(evidence.x, movement)
     for start, end in bounds(movement < NOISE) if smoothed else ():
         if movement[start] < NOISE and end - start >= MOTIONLESS_WINDOWS:
@@ -164,6 +163,6 @@ def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:
     return result
 
 
-def _lies_flat(x: np.ndarray, movement: np.ndarray) -> np.ndarray:
+def _lies_flat(x: LongArray, movement: np.ndarray) -> np.ndarray:
     """Phones and watches have their z axis through the screen."""
     return (np.abs(upward(x)[:, -1]) > np.cos(LEVEL)) & (movement < SENSOR_NOISE)

@@ -6,16 +6,17 @@ depends on where the phone is carried, which the size of the gait gives away.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, Self
 
 import numpy as np
 
-from uci_har.calibration.measures import MOVEMENT_FLOOR, gravity, movement_sizes
+from uci_har.calibration.measures import CHUNK, MOVEMENT_FLOOR, gravity, movement_sizes
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.temperature import normalised
 from uci_har.data.dataset import Samples
 from uci_har.sensors.channels import ACCELERATION_AXES
+from uci_har.sensors.long_arrays import LongArray, loaded, piecewise
 
 Side = Literal["before", "after", "both"]
 """Which walking a tilt is measured from."""
@@ -52,11 +53,12 @@ class Postures:
             own = rows[rows.subjects == wearer]
             if (walking := own.y == walk).sum() < FEWEST_WALKING:
                 continue
-            tilts, table = _tilts(own.x, walking), np.full((len(classes), len(ANGLES)), np.nan)
+            tilts = _tilts(_unit(gravity(own.x)), walking)
+            table = np.full((len(classes), len(ANGLES)), np.nan)
             for label in np.unique(own.y):
                 if np.median(own.x[own.y == label][..., ACCELERATION_AXES].std(1)) < MOVEMENT_FLOOR:
                     table[label] = _density(tilts[own.y == label])
-            gaits.append(_typical_gait(own.x[walking]))
+            gaits.append(_typical_gait(own.x, walking))
             tables.append(table)
         return cls(np.array(gaits), np.array(tables, np.float32)) if gaits else None
 
@@ -64,15 +66,17 @@ class Postures:
         return bool(_surely_walking(probabilities, classes).sum() >= FEWEST_WALKING)
 
     def reweigh(
-        self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...],
+        self, probabilities: np.ndarray, x: LongArray, classes: tuple[str, ...],
         sides: Sequence[Side] = ("both",),
     ) -> np.ndarray:  # fmt: skip
         """Share the still classes' probability out anew, given the windows' tilts from `sides`."""
         walking = _surely_walking(probabilities, classes)
         if walking.sum() < FEWEST_WALKING or not self._still.any():
             return probabilities
-        tables = self._tables_for(_typical_gait(x[walking]))
-        shared = [self._shared_out(probabilities, _tilts(x, walking, s), tables) for s in sides]
+        share_out = partial(self._shared_out, tables=self._tables_for(_typical_gait(x, walking)))
+        directions = _unit(gravity(x))
+        tilts = (_tilts(directions, walking, side) for side in sides)
+        shared = [piecewise(share_out, probabilities, own, size=CHUNK) for own in tilts]
         return np.mean(shared, axis=0)
 
     def reweigh_from_past(
@@ -97,14 +101,20 @@ class Postures:
         """Which classes have tables."""
         return ~np.isnan(self.tilts).all(axis=(0, 2))
 
+    @cached_property
+    def _still_tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their `tilts`, with zeros for NaN; and (wearers, still classes): which are not NaN."""
+        tables = self.tilts[:, self._still]
+        return np.nan_to_num(tables), ~np.isnan(tables[..., 0])
+
     def _tables_for(self, gait: np.ndarray) -> np.ndarray:
         """(still classes, angles): the wearers' tables, averaged by how like this their gait is."""
         gait = gait[: self.gaits.shape[1]]  # files of version 1 lack the swing
         difference = np.square(self.gaits - gait).sum(1) / GAIT_SPREAD**2
         likeness = (1 + difference / GAIT_TAIL) ** -GAIT_TAIL
-        tables = self.tilts[:, self._still]
-        totals = likeness @ np.nan_to_num(tables).reshape(len(tables), -1)
-        return totals.reshape(tables.shape[1:]) / (likeness @ ~np.isnan(tables[..., 0]))[:, None]
+        tables, has_table = self._still_tables
+        totals = likeness @ tables.reshape(len(tables), -1)
+        return totals.reshape(tables.shape[1:]) / (likeness @ has_table)[:, None]
 
     def _shared_out(
         self, probabilities: np.ndarray, tilts: np.ndarray, tables: np.ndarray
@@ -118,9 +128,8 @@ class Postures:
         return np.where(self._still, after @ into_place, probabilities)
 
 
-def _tilts(x: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarray:
+def _tilts(directions: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarray:
     """Each window's angle, in degrees, from the walking windows nearest to it in time."""
-    directions = _unit(gravity(x))
     # Running sums, so that the sum over any run of walking windows is one difference.
     totals = np.cumsum(np.vstack([np.zeros(3), directions[walking]]), axis=0)
     walked = np.cumsum(walking)  # how many walking windows there have been so far
@@ -144,8 +153,9 @@ def _density(tilts: np.ndarray) -> np.ndarray:
     return np.exp(-(apart**2) / 2).mean(1)
 
 
-def _typical_gait(walking: np.ndarray) -> np.ndarray:
-    return np.median(_gaits(walking[:: 1 + len(walking) // GAIT_WINDOWS]), axis=0)
+def _typical_gait(x: LongArray, walking: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(walking)
+    return np.median(_gaits(loaded(x[rows[:: 1 + len(rows) // GAIT_WINDOWS]])), axis=0)
 
 
 def _gaits(x: np.ndarray) -> np.ndarray:

@@ -2,8 +2,11 @@
 
 import logging
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
+from uci_har import tuning
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.cli.options import hints
 from uci_har.cli.output import Output
@@ -13,18 +16,23 @@ from uci_har.inference.answers import needed_sensors
 from uci_har.inference.days import days_of
 from uci_har.inference.modelfile import load_model
 from uci_har.inference.study import (
-    Study,
+    CsvFile,
     bout,
     day_summary,
+    day_table,
     iso_time,
+    segment_table,
     timelines_of,
-    write_csv,
+    window_table,
 )
 from uci_har.inference.timeline import Segment, Timeline
 from uci_har.inference.wear import NOT_WORN
 from uci_har.storage import check_writable
+from uci_har.threads import CORES
 
 MOST_SEGMENTS = 40
+READERS = CORES if tuning.is_tuned else 1
+"""Processes that read many short files. Each imports the main module, so that must be our own."""
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +43,7 @@ def main(options: Namespace) -> int:
     needed_sensors(model)
     if model.provenance.simulated:
         log.warning("This model was trained on simulated data, so its answers mean little.")
-    participants = Participants(options.recordings, hints(options))
+    participants = Participants(options.recordings, hints(options), processes=READERS)
     inputs = [options.model, *(file.path for file in participants.files), *options.recordings]
     check_writable(options.out, options.segments, options.summary, options.plot, inputs=inputs)
     if options.plot:
@@ -46,32 +54,42 @@ def main(options: Namespace) -> int:
     free_choice = (options.engine, options.ctx) == ("auto", "cpu")
     engine = "auto" if free_choice else model.engine(options.engine, options.ctx)
 
-    timelines, panels = [], []
-    for recording, timeline in timelines_of(participants, model, not options.no_smoothing, engine):
-        timelines.append(timeline)
-        if options.plot:
-            panels.append((timeline, drawing.envelope(recording)))
-    if timelines:
-        _write_tables(Study(timelines), options)
+    # Only what is printed or drawn is kept, so that a study of any size fits in memory.
+    described: list[dict[str, Any]] = []
+    lines: list[str] = []
+    panels: list[tuple[Timeline, drawing.Envelope]] = []
+    with ExitStack() as files:
+        paths = (options.out, options.segments, options.summary)
+        tables = [CsvFile(path, files) if path else None for path in paths]
+        smoothed = not options.no_smoothing
+        for recording, timeline in timelines_of(participants, model, smoothed, engine):
+            _add_rows(timeline, *tables)
+            if options.plot and len(panels) <= drawing.MOST_PANELS:  # one more brings a notice
+                panels.append((timeline, drawing.envelope(recording)))
+            if options.json:
+                described.append(_described(timeline))
+            else:
+                lines += _lines(timeline)
+            del recording, timeline  # before the next is read
     if panels:
         figures.save(drawing.plot_panels(panels), options.plot)
 
-    if options.json:
-        described = [_described(timeline) for timeline in timelines]
-        out.json({"runs": [], "recordings": described, "errors": participants.errors})
-    else:
-        for timeline in timelines:
-            _show(timeline, out)
+    out.json({"runs": [], "recordings": described, "errors": participants.errors})
+    for line in lines:
+        out.say(line)
     return 2 if participants.errors else 0
 
 
-def _write_tables(study: Study, options: Namespace) -> None:
-    if options.out:
-        write_csv(study.windows, options.out)
-    if options.segments:
-        write_csv(study.segments, options.segments)
-    if options.summary:
-        write_csv(study.summary, options.summary)
+def _add_rows(
+    timeline: Timeline, windows: CsvFile | None, segments: CsvFile | None, days: CsvFile | None
+) -> None:
+    if windows:
+        for part in window_table(timeline):
+            windows.add(part)
+    if segments:
+        segments.add(segment_table(timeline))
+    if days:
+        days.add(day_table(timeline, timeline.activities))
 
 
 def _described(timeline: Timeline) -> dict[str, Any]:
@@ -97,25 +115,25 @@ def _days(timeline: Timeline) -> list[dict[str, Any]]:
     return [day_summary(timeline, day, timeline.activities) for day in days_of(timeline)]
 
 
-def _show(timeline: Timeline, out: Output) -> None:
+def _lines(timeline: Timeline) -> Iterator[str]:
     totals = timeline.totals()
     width, whole = max(map(len, totals)), sum(totals.values())
     since = f", from {timeline.started:%Y-%m-%d %H:%M:%S %Z}".rstrip() if timeline.started else ""
-    out.say(f"{timeline.recording}{since}")
+    yield f"{timeline.recording}{since}"
     for activity, seconds in totals.items():
-        out.say(f"  {activity:{width}}  {_duration(seconds):>10}  {seconds / whole:4.0%}")
+        yield f"  {activity:{width}}  {_duration(seconds):>10}  {seconds / whole:4.0%}"
     if (steps := timeline.steps()) is not None:
-        out.say(f"  {_steps(steps, timeline.cadence())}")
-    out.say()
-    if len(days := _days(timeline)) > 1:
-        for day in days:
-            out.say(f"  {_day_line(day)}")
-        out.say()
+        yield f"  {_steps(steps, timeline.cadence())}"
+    yield ""
+    if len(days_of(timeline)) > 1:
+        for day in _days(timeline):
+            yield f"  {_day_line(day)}"
+        yield ""
     for segment in timeline.segments[:MOST_SEGMENTS]:
-        out.say(f"  {_segment_line(timeline, segment, width)}".rstrip())
+        yield f"  {_segment_line(timeline, segment, width)}".rstrip()
     if (more := len(timeline.segments) - MOST_SEGMENTS) > 0:
-        out.say(f"  and {more:,} more segments, which `--segments` or `--json` gives in full")
-    out.say()
+        yield f"  and {more:,} more segments, which `--segments` or `--json` gives in full"
+    yield ""
 
 
 def _day_line(day: dict[str, Any]) -> str:

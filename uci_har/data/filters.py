@@ -38,6 +38,11 @@ def filtered_signals(samples: np.ndarray, spec: InputSpec, slow_part: SlowPart) 
     return np.hstack([body, gyro, total])
 
 
+def filter_memory(spec: InputSpec) -> int:
+    """How many earlier samples have a say in a filtered one."""
+    return round(MEMORY_SECONDS * spec.sample_rate)
+
+
 def slow_part_of_all(signal: np.ndarray, spec: InputSpec) -> np.ndarray:
     """Of a whole stretch at once, started as if the first window's mean had always held."""
     if not signal.any():

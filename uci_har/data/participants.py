@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -10,19 +11,22 @@ from uci_har.data.demo_day import is_demo, simulated_recording
 from uci_har.errors import HarError
 from uci_har.sensors.files import Member, bundles, members, name_unused
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.reader import read_bundle
+from uci_har.sensors.many import Reading, read_each
 from uci_har.sensors.recording import Recording
 
 log = logging.getLogger(__name__)
 
 
 class Participants:
-    """Files and folders are listed at once, and read only as their recordings are asked for."""
+    """Files and folders are listed at once, and read only as their recordings are asked for.
 
-    def __init__(self, sources: Sequence[str | Path], hints: Hints) -> None:
+    With several `processes`, the main module must be one that they can import.
+    """
+
+    def __init__(self, sources: Sequence[str | Path], hints: Hints, processes: int = 1) -> None:
         self.errors: list[str] = []
         self.files: list[Member] = []
-        self._hints = hints
+        self._hints, self._processes = hints, processes
         self._has_demo = any(map(is_demo, sources))
         self._paths: list[Path] = []
         for path in dict.fromkeys(Path(s).expanduser() for s in sources if not is_demo(s)):
@@ -31,22 +35,25 @@ class Participants:
                 self._paths.append(path)
             except HarError as error:
                 self.report(error)
+        self.bundles = bundles(self.files)
 
     def recordings(self) -> Iterator[Recording]:
         if self._has_demo:
             yield simulated_recording()
-        found = bundles(self.files)
-        name_unused(self.files, found)
-        if not found:
+        name_unused(self.files, self.bundles)
+        if not self.bundles:
             return
         study = Path(os.path.commonpath([_absolute(path) for path in self._paths]))
-        for bundle in found:
-            try:
+        with closing(read_each(self.bundles, self._hints, self._processes)) as readings:
+            for bundle in self.bundles:
                 folder = _folder_in(study, _absolute(bundle.path))
-                for recording in read_bundle(bundle, self._hints):
-                    yield replace(recording, person=recording.person or folder)
-            except HarError as error:
-                self.report(error)
+                yield from self._with_people(next(readings), folder)
+
+    def _with_people(self, reading: Reading, folder: str | None) -> list[Recording]:
+        if isinstance(reading, HarError):
+            self.report(reading)
+            return []
+        return [replace(one, person=one.person or folder) for one in reading]
 
     def report(self, error: HarError) -> None:
         log.error("uci-har: %s", error)

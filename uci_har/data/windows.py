@@ -1,15 +1,17 @@
 """From a recording to the rows that a model takes. Training and prediction share it."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.data.filters import filtered_signals, slow_part_of_all
+from uci_har.data.filters import filter_memory, filtered_signals, slow_part_of_all
 from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
 from uci_har.sensors.features import FEATURE_SCALE, mean_std_features
+from uci_har.sensors.long_arrays import PIECE, LongArray, slices
 from uci_har.sensors.recording import Recording
 from uci_har.sensors.resampling import at_rate, count_at_rate
 
@@ -36,15 +38,33 @@ def has_window(recording: Recording, spec: InputSpec) -> bool:
 
 def windows_of(recording: Recording, spec: InputSpec) -> Windows:
     """Every window, as rows of `spec`, using no sensors but its own."""
-    parts = []
-    for number, (start, samples) in enumerate(recording.stretches):
-        samples = at_rate(samples, spec.sample_rate)
-        if len(firsts := np.arange(0, len(samples) - spec.window + 1, spec.stride)):
-            x, starts = cut(samples, firsts, spec), start + firsts / spec.sample_rate
-            parts.append(Windows(x, starts, np.full(len(firsts), number)))
-    if not parts:
+    starts, stretches = window_places(recording, spec)
+    return Windows(np.concatenate([*window_rows(recording, spec)]), starts, stretches)
+
+
+def window_places(recording: Recording, spec: InputSpec) -> tuple[np.ndarray, np.ndarray]:
+    """The `starts` and `stretches` of `windows_of`."""
+    starts = [
+        start + _firsts(count_at_rate(len(samples), spec.sample_rate), spec) / spec.sample_rate
+        for start, samples in recording.stretches
+    ]
+    if not any(counts := [*map(len, starts)]):
         raise HarError(f"{recording.name} is too short: a window needs {spec.duration:g} s.")
-    return parts[0] if len(parts) == 1 else Windows(*map(np.concatenate, zip(*parts, strict=True)))
+    return np.concatenate(starts), np.arange(len(counts)).repeat(counts)
+
+
+def window_rows(recording: Recording, spec: InputSpec) -> Iterator[np.ndarray]:
+    """The `x` of `windows_of`, in pieces."""
+    for _, samples in recording.stretches:
+        signal = at_rate(samples, spec.sample_rate)
+        if len(firsts := _firsts(len(signal), spec)):
+            for part in slices(len(firsts), PIECE // spec.stride):
+                yield cut(signal, firsts[part], spec)
+
+
+def _firsts(count: int, spec: InputSpec) -> np.ndarray:
+    """The first sample of each window, among `count`."""
+    return np.arange(0, count - spec.window + 1, spec.stride)
 
 
 def require_sensors(name: str, recorded: tuple[str, ...], needed: tuple[str, ...]) -> None:
@@ -56,13 +76,15 @@ def require_sensors(name: str, recorded: tuple[str, ...], needed: tuple[str, ...
             )
 
 
-def cut(samples: np.ndarray, firsts: np.ndarray, spec: InputSpec) -> np.ndarray:
+def cut(samples: LongArray, firsts: np.ndarray, spec: InputSpec) -> np.ndarray:
     """The windows that begin at the samples `firsts`."""
-    signals = samples
+    begin = max(0, firsts.min() - filter_memory(spec))
+    end = firsts.max() + spec.window + 2  # for jerk, and the median at that sample
+    signals, firsts = np.asarray(samples[begin:end]), firsts - begin
     if spec.filtered:
-        signals = filtered_signals(samples, spec, lambda signal, _: slow_part_of_all(signal, spec))
+        signals = filtered_signals(signals, spec, lambda signal, _: slow_part_of_all(signal, spec))
     if spec.is_motion_signals:
-        return signals[firsts[:, None] + np.arange(spec.window)]
+        return signals.take(firsts[:, None] + np.arange(spec.window), axis=0)
     with_next = np.minimum(firsts[:, None] + np.arange(spec.window + 1), len(signals) - 1)
     parts = np.array_split(with_next, 1 + len(firsts) // FEATURE_CHUNK)
     return np.concatenate([feature_rows(signals[part], spec) for part in parts])

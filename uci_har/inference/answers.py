@@ -1,5 +1,6 @@
 """What a model says of the windows of a recording."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,10 @@ from uci_har.calibration.calibration import Evidence
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
+from uci_har.sensors.long_arrays import LongArray, piecewise
+
+VALUES_AT_ONCE = 1 << 24
+"""Of a long recording's windows, that are in memory while the network runs."""
 
 
 class Classified(NamedTuple):
@@ -17,17 +22,20 @@ class Classified(NamedTuple):
 
 
 def classify_windows(
-    model: Model, x: np.ndarray, stretches: np.ndarray, engine: Engine, *,
-    smoothed: bool, has_gyroscope: bool, starts: np.ndarray | None = None,
+    model: Model, x: LongArray, stretches: np.ndarray, engine: Engine, *,
+    smoothed: bool, has_gyroscope: bool,
 ) -> Classified:  # fmt: skip
     """The calibrated answers for one recording's windows, in time order."""
     probabilities = window_probabilities(model, x, engine)
-    evidence = Evidence(x, probabilities, stretches, has_gyroscope, starts)
+    evidence = Evidence(x, probabilities, stretches, has_gyroscope)
     return Classified(*model.calibration.answer(evidence, model.classes, smoothed), probabilities)
 
 
-def window_probabilities(model: Model, x: np.ndarray, engine: Engine) -> np.ndarray:
-    return per_window(model.probabilities(x, engine), model)
+def window_probabilities(model: Model, x: LongArray, engine: Engine) -> np.ndarray:
+    size = max(1, VALUES_AT_ONCE // math.prod(x.shape[1:]))
+    return piecewise(
+        lambda rows: per_window(model.probabilities(rows, engine), model), x, size=size
+    )
 
 
 def per_window(probabilities: np.ndarray, model: Model) -> np.ndarray:

@@ -73,8 +73,16 @@ class StepCounter:
 
     def step_rates(self, x: np.ndarray) -> np.ndarray:
         """From (rows, 3, context) to (rows, HOP_FRAMES): steps a second in the middle frames."""
-        axes = self._centred_frames(x)
-        magnitude = self._centred_frames(np.linalg.norm(x, axis=1))
+        return self.rates_of_frames(self.frames(x), self.frames(np.linalg.norm(x, axis=1)))
+
+    def frames(self, signals: np.ndarray) -> np.ndarray:
+        """Along the last axis, samples become frames."""
+        by_frame = signals.reshape(*signals.shape[:-1], -1, self.frame)
+        return by_frame @ np.full(self.frame, 1 / self.frame, np.float32)  # faster than `mean`
+
+    def rates_of_frames(self, axes: np.ndarray, magnitude: np.ndarray) -> np.ndarray:
+        """`step_rates`, from the contexts' frames: (rows, 3, frames) and (rows, frames)."""
+        axes, magnitude = _centred(axes), _centred(magnitude)
         energy = np.square(magnitude)  # (rows, frames)
         mean_energy = energy.mean(axis=1, keepdims=True)
         least = np.maximum(LEAST_SHARE**2 * mean_energy, LEAST_MOVEMENT**2)
@@ -102,10 +110,6 @@ class StepCounter:
         weights = normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
         return (weights * rates).sum(axis=1, keepdims=True)
 
-    def _centred_frames(self, signals: np.ndarray) -> np.ndarray:
-        frames = signals.reshape(*signals.shape[:-1], CONTEXT_FRAMES, self.frame).mean(axis=-1)
-        return frames - frames.mean(axis=-1, keepdims=True)
-
     def _power(self, signals: np.ndarray) -> np.ndarray:
         """Along the last axis, frames become frequencies."""
         cosines, sines = self._waves
@@ -118,6 +122,10 @@ class StepCounter:
         hann = np.sin(np.pi * middles / CONTEXT_FRAMES) ** 2 * 2 / CONTEXT_FRAMES
         phases = 2 * np.pi * _FREQUENCIES * middles * self.frame / self.rate
         return hann * np.array([np.cos(phases), np.sin(phases)])
+
+
+def _centred(frames: np.ndarray) -> np.ndarray:
+    return frames - frames.mean(axis=-1, keepdims=True)
 
 
 def _at_candidates(spectrum: np.ndarray, octave: int) -> np.ndarray:

@@ -10,15 +10,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from uci_har.calibration.memory import Memory
 from uci_har.data.spec import InputSpec
 from uci_har.inference.model import Model
-from uci_har.inference.step_counter import StepCounter
+from uci_har.inference.step_counter import CONTEXT_FRAMES, HOP_FRAMES, StepCounter
 from uci_har.metrics import bounds
 from uci_har.sensors.channels import ACCELERATION_AXES
 from uci_har.sensors.features import RATE
+from uci_har.sensors.long_arrays import slices
 from uci_har.sensors.recording import Recording
 
 COUNTER = StepCounter(RATE)
-CHUNK = 256
-"""Contexts at a time, to stay in the processor's cache."""
+CHUNK = 512
+"""Windows at a time, to stay in the processor's cache."""
 LEAST_LIKENESS = 0.3
 """Smoothing takes a pause, or putting the phone away, into the walk around it. Leaving out the
 windows below this probability halves the error on the training walks."""
@@ -67,31 +68,44 @@ def count_steps(
     """
     steps, seconds_stepping = np.zeros(len(starts)), np.zeros(len(starts))
     for first, last in bounds(stretches):
-        if not in_gait[first:last].any():
-            continue
         start, samples = recording.stretches[stretches[first]]
         edges = np.append(np.rint((starts[first:last] - start) * RATE), len(samples)).astype(int)
-        wanted = np.repeat(in_gait[first:last], np.diff(edges))
-        per_sample = steps_per_sample(samples[:, ACCELERATION_AXES], wanted)
-        steps[first:last] = np.add.reduceat(per_sample, edges[:-1])
-        seconds_stepping[first:last] = np.add.reduceat(per_sample > 0, edges[:-1]) / RATE
+        for part in slices(last - first, CHUNK):
+            rows = slice(first + part.start, first + part.stop)
+            if in_gait[rows].any():
+                own_edges = edges[part.start : part.stop + 1]
+                steps[rows], seconds_stepping[rows] = _between(samples, own_edges, in_gait[rows])
     # Rounding the running total carries each fraction of a step into the next window.
     counts = np.diff(np.rint(steps.cumsum()), prepend=0).astype(int)
     return Steps(counts, 60 * steps / np.where(seconds_stepping > 0, seconds_stepping, np.nan))
+
+
+def _between(
+    samples: np.ndarray, edges: np.ndarray, in_gait: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The steps, and the seconds of stepping, between each two `edges` of a stretch's samples."""
+    # The hops lie where they would in the whole stretch, and each has its whole context.
+    begin = max(0, (edges[0] - COUNTER.context) // COUNTER.hop * COUNTER.hop)
+    acceleration = samples[begin : edges[-1] + COUNTER.context, ACCELERATION_AXES]
+    edges, wanted = edges - begin, np.zeros(len(acceleration), bool)
+    wanted[edges[0] : edges[-1]] = np.repeat(in_gait, np.diff(edges))
+    per_sample = steps_per_sample(acceleration, wanted)
+    steps, stepping = (np.add.reduceat(each, edges[:-1]) for each in (per_sample, per_sample > 0))
+    return steps, stepping / RATE
 
 
 def steps_per_sample(acceleration: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The fraction of a step in each of (samples, 3), or 0 where it is not `wanted`."""
     hop, margin, filler = COUNTER.hop, COUNTER.margin, -len(acceleration) % COUNTER.hop
     # Mirrored, so that a walk which is cut off by the recording's end is counted up to it.
-    padded = np.pad(acceleration, [(margin, filler + margin), (0, 0)], "reflect")
-    contexts = sliding_window_view(padded, COUNTER.context, axis=0)[::hop]
-    needed = np.flatnonzero(np.pad(wanted, (0, filler)).reshape(-1, hop).any(axis=1))
+    axes = np.pad(acceleration.T.copy(), [(0, 0), (margin, filler + margin)], "reflect")
+    frames = COUNTER.frames(np.vstack([axes, np.linalg.norm(axes, axis=0)]))
+    contexts = sliding_window_view(frames, CONTEXT_FRAMES, axis=1)[:, ::HOP_FRAMES].swapaxes(0, 1)
+    is_needed = np.append(wanted, np.zeros(filler, bool)).reshape(-1, hop).any(axis=1)
 
-    per_sample = np.zeros((len(contexts), hop))
-    for rows in np.array_split(needed, 1 + len(needed) // CHUNK):
-        per_sample[rows] = COUNTER.step_rates(contexts[rows]).repeat(COUNTER.frame, axis=1) / RATE
-    return np.where(wanted, per_sample.ravel()[: len(wanted)], 0)
+    rates, needed = np.zeros((len(contexts), HOP_FRAMES)), contexts[is_needed]
+    rates[is_needed] = COUNTER.rates_of_frames(needed[:, :3], needed[:, 3])
+    return np.where(wanted, (rates / RATE).repeat(COUNTER.frame)[: len(wanted)], 0)
 
 
 def steps_from_past(

@@ -1,10 +1,12 @@
 """Timelines as three tables: of windows, of bouts and of days."""
 
+import csv
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,21 @@ from uci_har.errors import HarError
 from uci_har.inference.days import HOUR, Day, days_of
 from uci_har.inference.model import Model
 from uci_har.inference.steps import is_gait
-from uci_har.inference.timeline import Segment, Timeline, timeline_of
+from uci_har.inference.timeline import Segment, Timeline, Windowed, timelines_together, windowed
 from uci_har.inference.wear import NOT_WORN
+from uci_har.sensors.long_arrays import slices
 from uci_har.sensors.recording import Recording
 from uci_har.storage import replacing
 
+Columns = dict[str, list[Any]]
+"""Some rows of a table, with None for what is not known."""
 WINDOW_COLUMNS = ["recording", *Segment._fields, "steps", "time"]
 SEGMENT_COLUMNS = ["recording", *Segment._fields, "steps", "cadence", "time", "person"]
+WINDOWS_AT_ONCE = 10_000
+BATCH_WINDOWS = 1000
+"""Short recordings wait until they have so many: a window on its own costs ten times as much."""
+MANY_RECORDINGS = 300
+"""XLA makes up for its slower start within this many, however short they are."""
 DECIMALS = {"start": 2, "end": 2, "probability": 4, "cadence": 1}
 """In a CSV file. Hours and minutes have `DURATION_DECIMALS`, which shows a single window."""
 DURATION_DECIMALS = 4
@@ -46,49 +56,84 @@ class Study:
     @cached_property
     def windows(self) -> pd.DataFrame:
         """A row for each window. Windows overlap, but each step is in only one."""
-        rows = []
-        for timeline in self.timelines:
-            steps = timeline.window_steps
-            counts = steps.counts.tolist() if steps else [None] * len(timeline.windows)
-            for window, count in zip(timeline.windows, counts, strict=True):
-                rows.append((timeline.recording, *window, count, timeline.time_at(window.start)))
-        return pd.DataFrame(rows, columns=WINDOW_COLUMNS).astype({"steps": "Int64"})
+        parts = (part for timeline in self.timelines for part in window_table(timeline))
+        return _frame(parts, WINDOW_COLUMNS).astype({"steps": "Int64"})
 
     @cached_property
     def segments(self) -> pd.DataFrame:
         """A row for each bout."""
-        rows = [
-            {"recording": timeline.recording, "person": timeline.person} | bout(timeline, segment)
-            for timeline in self.timelines
-            for segment in timeline.segments
-        ]
-        table = pd.DataFrame(rows, columns=SEGMENT_COLUMNS)
+        table = _frame(map(segment_table, self.timelines), SEGMENT_COLUMNS)
         return table.astype({"steps": "Int64", "cadence": float})
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each recording and day."""
         activities = activities_of(self.timelines)
-        rows = [
-            day_summary(timeline, day, activities)
-            for timeline in self.timelines
-            for day in days_of(timeline)
-        ]
-        if not rows:
+        parts = [day_table(timeline, activities) for timeline in self.timelines]
+        if not parts:
             return pd.DataFrame()
-        return pd.DataFrame(rows).astype({"hours_worn": float, "steps": "Int64", "cadence": float})
+        table = _frame(parts, list(parts[0]))
+        return table.astype({"hours_worn": float, "steps": "Int64", "cadence": float})
+
+
+def _frame(parts: Iterable[Columns], names: list[str]) -> pd.DataFrame:
+    rows = [row for part in parts for row in zip(*part.values(), strict=True)]
+    return pd.DataFrame(rows, columns=names)
 
 
 def timelines_of(
     participants: Participants, model: Model, smoothed: bool, engine: str | Engine
 ) -> Iterator[tuple[Recording, Timeline]]:
     """Each recording that the model can read. The others join the participants' `errors`."""
+    many = len(participants.bundles) >= MANY_RECORDINGS
+
+    def finished(batch: list[Windowed]) -> list[tuple[Recording, Timeline]]:
+        try:
+            timelines = timelines_together(batch, model, smoothed, engine, many)
+        except HarError as error:
+            if len(batch) > 1:  # to find whose fault it is
+                return [pair for one in batch for pair in finished([one])]
+            participants.report(error)
+            return []
+        return [(one.recording, timeline) for one, timeline in zip(batch, timelines, strict=True)]
+
+    batch: list[Windowed] = []
+    count = 0
     for recording in participants.recordings():
         log.info("%s: %s", recording.name, recording.found)
         try:
-            yield recording, timeline_of(recording, model, smoothed, engine)
+            batch.append(windowed(recording, model))
+            count += len(batch[-1].starts)
         except HarError as error:
             participants.report(error)
+        del recording  # so that a long one is gone before the next is read
+        if count >= BATCH_WINDOWS:
+            yield from finished(batch)
+            batch, count = [], 0
+    if batch:
+        yield from finished(batch)
+
+
+def window_table(timeline: Timeline) -> Iterator[Columns]:
+    """In parts, as a week has half a million rows."""
+    steps = timeline.window_steps
+    for part in slices(len(timeline.shares), WINDOWS_AT_ONCE):
+        starts, *others = (column[part].tolist() for column in timeline.window_columns)
+        names = [timeline.recording] * len(starts)
+        counts = steps.counts[part].tolist() if steps else [None] * len(starts)
+        columns = [names, starts, *others, counts, list(map(timeline.time_at, starts))]
+        yield dict(zip(WINDOW_COLUMNS, columns, strict=True))
+
+
+def segment_table(timeline: Timeline) -> Columns:
+    shared = {"recording": timeline.recording, "person": timeline.person}
+    rows = [shared | bout(timeline, segment) for segment in timeline.segments]
+    return {name: [row[name] for row in rows] for name in SEGMENT_COLUMNS}
+
+
+def day_table(timeline: Timeline, activities: Sequence[str]) -> Columns:
+    rows = [day_summary(timeline, day, activities) for day in days_of(timeline)]
+    return {name: [row[name] for row in rows] for name in rows[0]}
 
 
 def activities_of(timelines: Sequence[Timeline]) -> list[str]:
@@ -136,22 +181,33 @@ def _gait_bouts(segments: Sequence[Segment]) -> int:
     return count
 
 
-def write_csv(table: pd.DataFrame, path: str | Path) -> None:
-    cells = pd.DataFrame({name: _cells(name, column) for name, column in table.items()})
-    with replacing(path) as scratch:
-        cells.to_csv(scratch, index=False, lineterminator="\n", errors="replace", compression=None)
-
-
 def iso_time(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds")
 
 
-def _cells(name: str, column: pd.Series) -> pd.Series:
+class CsvFile:
+    """A table that is written as its rows come. It replaces `path` when `files` is closed."""
+
+    def __init__(self, path: str | Path, files: ExitStack) -> None:
+        self._path, self._files = path, files
+        self._writer: Any = None
+
+    def add(self, columns: Columns) -> None:
+        if self._writer is None:
+            scratch = self._files.enter_context(replacing(self._path))
+            file = scratch.open("w", encoding="utf-8", errors="replace", newline="")
+            self._writer = csv.writer(self._files.enter_context(file), lineterminator="\n")
+            self._writer.writerow(columns)
+        self._writer.writerows(zip(*map(_cells, columns, columns.values()), strict=True))
+
+
+def _cells(name: str, values: list[Any]) -> list[Any]:
+    """The writer leaves None empty."""
+    written: Callable[[Any], str] = str
     if name in USERS_TEXT:
-        return column.map(as_text, na_action="ignore")
-    if name == "time":
-        return column.map(iso_time, na_action="ignore")
-    if column.dtype == float:
-        decimals = DECIMALS.get(name, DURATION_DECIMALS)
-        return column.map(lambda value: f"{value:.{decimals}f}", na_action="ignore")
-    return column
+        written = cache(as_text)
+    elif name == "time":
+        written = iso_time
+    elif any(isinstance(value, float) for value in values):
+        written = f"{{:.{DECIMALS.get(name, DURATION_DECIMALS)}f}}".format
+    return [None if value is None else written(value) for value in values]

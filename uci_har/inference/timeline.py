@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -9,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.data.windows import Windows, require_sensors, windows_of
+from uci_har.calibration.calibration import Evidence
+from uci_har.data.windows import require_sensors, window_places, window_rows
 from uci_har.engines.engine import Engine
-from uci_har.inference.answers import Classified, classify_windows, needed_sensors
+from uci_har.inference.answers import Classified, needed_sensors, window_probabilities
 from uci_har.inference.model import Model
 from uci_har.inference.steps import Steps, count_steps, knows_a_gait, stepping
 from uci_har.inference.wear import NOT_WORN, not_worn
 from uci_har.metrics import bounds
+from uci_har.sensors.long_arrays import LongArray, concatenated, joined
 from uci_har.sensors.recording import Recording
 
 FEW_WINDOWS = 2000
@@ -33,6 +36,15 @@ class Segment(NamedTuple):
     probability: float
 
 
+class WindowColumns(NamedTuple):
+    """The fields of every window's `Segment`, in a fifth of the memory."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    activities: np.ndarray
+    probabilities: np.ndarray
+
+
 @dataclass(frozen=True)
 class Timeline:
     """`windows` overlap by half. `segments`, or bouts, join like neighbours, and do not overlap.
@@ -46,7 +58,7 @@ class Timeline:
     """
 
     recording: str
-    windows: list[Segment]
+    window_columns: WindowColumns = field(compare=False, repr=False)
     segments: list[Segment]
     shares: np.ndarray = field(compare=False, repr=False)
     window_steps: Steps | None = field(compare=False, repr=False)
@@ -54,6 +66,10 @@ class Timeline:
     started: datetime | None
     person: str | None
     knows_wear: bool
+
+    @cached_property
+    def windows(self) -> list[Segment]:
+        return list(map(Segment, *(column.tolist() for column in self.window_columns)))
 
     def totals(self) -> dict[str, float]:
         """Seconds of each activity, longest first."""
@@ -101,27 +117,61 @@ class Timeline:
         return self.shares.mean(axis=1)
 
 
+class Windowed(NamedTuple):
+    """A recording that is ready for the network."""
+
+    recording: Recording
+    starts: np.ndarray  # of each window, in seconds
+    stretches: np.ndarray  # which one each lies in
+    worn: np.ndarray
+    x: LongArray  # the worn windows, which are all that the model sees
+    can_count_steps: bool
+
+
 def timeline_of(
     recording: Recording, model: Model, smoothed: bool, engine: str | Engine
 ) -> Timeline:
+    return timelines_together([windowed(recording, model)], model, smoothed, engine)[0]
+
+
+def windowed(recording: Recording, model: Model) -> Windowed:
     require_sensors(recording.name, recording.sensors, needed_sensors(model))
-    windows = windows_of(recording, model.schema)
-    starts, stretches = windows.starts, windows.stretches
+    starts, stretches = window_places(recording, model.schema)
+    worn = ~not_worn(recording, starts + model.schema.duration / 2)
+    x = joined(_chosen(window_rows(recording, model.schema), worn))
+    return Windowed(recording, starts, stretches, worn, x, _can_count_steps(recording, model))
+
+
+def timelines_together(
+    batch: Sequence[Windowed], model: Model, smoothed: bool, engine: str | Engine,
+    many: bool = False,
+) -> list[Timeline]:  # fmt: skip
+    """The network runs once for them all. If `many` more follow, a slow start matters less."""
+    x = concatenated([one.x for one in batch])
+    engine = model.engine(engine, prefer="xla" if many or len(x) >= FEW_WINDOWS else "mxnet")
+    unsmoothed = window_probabilities(model, x, engine) if len(x) else np.empty(0)
+    parts = np.split(unsmoothed, np.cumsum([len(one.x) for one in batch[:-1]], dtype=int))
+    return [
+        _timeline(one, _answers(one, part, model, smoothed), model)
+        for one, part in zip(batch, parts, strict=True)
+    ]
+
+
+def _timeline(windows: Windowed, answers: Classified, model: Model) -> Timeline:
+    recording, starts, stretches = windows.recording, windows.starts, windows.stretches
     ends = starts + model.schema.duration
-    worn = ~not_worn(recording, (starts + ends) / 2)
-    engine = model.engine(engine, prefer="mxnet" if worn.sum() < FEW_WINDOWS else "xla")
-    numbers, probabilities, unsmoothed = _answers(recording, model, windows, worn, smoothed, engine)
+    numbers, probabilities, unsmoothed = answers
     names = (*model.possible_answers, NOT_WORN)
     activities = np.array(names, object)[numbers]
 
     shares = _shares(starts, ends, stretches)
     steps = None
-    if _can_count_steps(recording, model):
+    if windows.can_count_steps:
         in_gait = stepping(numbers, unsmoothed, model)
         steps = count_steps(recording, shares[:, 0], stretches, in_gait)
     return Timeline(
         recording.name,
-        list(map(Segment, *(a.tolist() for a in (starts, ends, activities, probabilities)))),
+        WindowColumns(starts, ends, activities, probabilities),
         _segments(shares, stretches, activities, probabilities),
         shares,
         steps,
@@ -132,23 +182,25 @@ def timeline_of(
     )
 
 
-def _answers(
-    recording: Recording, model: Model, windows: Windows, worn: np.ndarray, smoothed: bool,
-    engine: Engine,
-) -> Classified:  # fmt: skip
-    """Each window's answer. The model sees only the worn; `NOT_WORN` follows its own answers."""
+def _answers(windows: Windowed, unsmoothed: np.ndarray, model: Model, smoothed: bool) -> Classified:
+    """Each window's answer, from the worn ones' probabilities. `NOT_WORN` follows the model's."""
+    worn = windows.worn
     numbers, probabilities = np.full(len(worn), len(model.possible_answers)), np.ones(len(worn))
     answers = Classified(numbers, probabilities, np.zeros((len(worn), len(model.classes))))
     if not worn.any():
         return answers
-    x = windows.x if worn.all() else windows.x[worn]  # which saves a copy
     unbroken = (windows.stretches + np.cumsum(~worn))[worn]  # time off the body is a gap too
-    has_gyroscope = "gyroscope" in recording.sensors
-    numbers[worn], probabilities[worn], answers.unsmoothed[worn] = classify_windows(
-        model, x, unbroken, engine, smoothed=smoothed, has_gyroscope=has_gyroscope,
-        starts=windows.starts[worn],
-    )  # fmt: skip
+    has_gyroscope = "gyroscope" in windows.recording.sensors
+    evidence = Evidence(windows.x, unsmoothed, unbroken, has_gyroscope, windows.starts[worn])
+    numbers[worn], probabilities[worn] = model.calibration.answer(evidence, model.classes, smoothed)
+    answers.unsmoothed[worn] = unsmoothed
     return answers
+
+
+def _chosen(parts: Iterable[np.ndarray], wanted: np.ndarray) -> Iterator[np.ndarray]:
+    for part in parts:
+        own, wanted = wanted[: len(part)], wanted[len(part) :]
+        yield part if own.all() else part[own]  # which saves a copy
 
 
 def _shares(starts: np.ndarray, ends: np.ndarray, stretches: np.ndarray) -> np.ndarray:

@@ -1,14 +1,14 @@
 """When a device lay untouched. The noise, tilt and time are the defaults of GGIR's rule."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.calibration.measures import LONG_GAP, NOISE
-from uci_har.sensors.channels import ACCELERATION_AXES
+from uci_har.calibration.measures import LONG_GAP, NOISE, gravity, spread
 from uci_har.sensors.features import RATE
-from uci_har.sensors.recording import Recording
+from uci_har.sensors.recording import Recording, Stretch
 
 NOT_WORN = "NOT_WORN"
 TILT = 0.05
@@ -22,14 +22,14 @@ EPOCH = 10 * RATE
 class Epoch(NamedTuple):
     start: float
     end: float
-    gravity: np.ndarray  # the mean of each axis
+    gravity: list[float]  # the mean of each axis
+    spread: float
 
 
 def not_worn(recording: Recording, times: np.ndarray) -> np.ndarray:
     """Whether the device lay untouched at each of `times`, which are seconds in order."""
     untouched = np.zeros(len(times), bool)
-    recorded = sum(len(stretch.samples) for stretch in recording.stretches) / RATE
-    if "acceleration" not in recording.sensors or recorded < LEAST_SECONDS:
+    if "acceleration" not in recording.sensors or recording.duration < LEAST_SECONDS:
         return untouched
     for run in _motionless_runs(recording):
         if sum(epoch.end - epoch.start for epoch in run) >= LEAST_SECONDS:
@@ -41,21 +41,29 @@ def not_worn(recording: Recording, times: np.ndarray) -> np.ndarray:
 def _motionless_runs(recording: Recording) -> Iterator[list[Epoch]]:
     """Epochs in a row with no movement, no turn and no long gap."""
     run: list[Epoch] = []
-    for start, samples in recording.stretches:
-        acceleration, position = samples[:, ACCELERATION_AXES], 0
-        for part in np.array_split(acceleration, max(1, len(samples) // EPOCH)):
-            end = position + len(part)
-            epoch = Epoch(start + position / RATE, start + end / RATE, part.mean(axis=0))
-            position = end
-            is_quiet = part.std(axis=0).max() < NOISE
-            if run and not (is_quiet and _continues(run, epoch)):
-                yield run
-                run = []
-            if is_quiet:
-                run.append(epoch)
+    for epoch in chain.from_iterable(map(_epochs, recording.stretches)):
+        is_quiet = epoch.spread < NOISE
+        if run and not (is_quiet and _continues(run, epoch)):
+            yield run
+            run = []
+        if is_quiet:
+            run.append(epoch)
     yield run
 
 
+def _epochs(stretch: Stretch) -> Iterator[Epoch]:
+    """The first few have a sample more than the others, so that none is left over."""
+    count = max(1, len(stretch.samples) // EPOCH)
+    length, longer = divmod(len(stretch.samples), count)
+    first = 0
+    for number, size in [(longer, length + 1), (count - longer, length)]:
+        edges = first + size * np.arange(number + 1)
+        x = stretch.samples[first : edges[-1]].reshape(number, size, stretch.samples.shape[1])
+        times = (stretch.start + edges / RATE).tolist()
+        yield from map(Epoch, times, times[1:], gravity(x).tolist(), spread(x).tolist())
+        first = edges[-1]
+
+
 def _continues(run: list[Epoch], epoch: Epoch) -> bool:
-    turned = np.abs(epoch.gravity - run[0].gravity).max() >= TILT
+    turned = any(abs(a - b) >= TILT for a, b in zip(epoch.gravity, run[0].gravity, strict=True))
     return not turned and epoch.start - run[-1].end <= LONG_GAP
