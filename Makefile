@@ -17,7 +17,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: .venv/installed .venv-peers/installed
+benchmark: .venv/installed-dev .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/installed: pyproject.toml

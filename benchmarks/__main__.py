@@ -7,8 +7,8 @@ from pathlib import Path
 
 from uci_har.data import download, uci
 
-SUITES = ("reproduction", "models", "sweeps", "minirocket", "recordings", "labelled")
-ON_GPU = ("models", "sweeps")
+ON_GPU = ("reproduction", "sweeps", "models", "commands", "scaling")
+SUITES = (*ON_GPU, "minirocket", "recordings", "labelled")
 ACCURACY = ("seeds", "accuracy", "transfer", "pretrained", "devices", "comparison")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

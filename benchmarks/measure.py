@@ -59,6 +59,11 @@ def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
 
+def ratio(peer: float, ours: float, target: float) -> str:
+    """The peer's time over ours, and whether that reaches the target."""
+    return f"{peer / ours:.2f}× {verdict(peer / ours >= target)}"
+
+
 def on_device(table: str, ctx: str) -> str:
     return table if ctx == "cpu" else f"{table}-gpu"
 

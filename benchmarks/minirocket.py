@@ -2,15 +2,17 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import OURS, PEER_PYTHON, PEERS, RESULTS, measure, publish, verdict
+from benchmarks.measure import OURS, PEER_PYTHON, PEERS, RESULTS, measure, publish, ratio
 from uci_har import load_data
 
 TARGETS = {"motionnet": 5, "motionnet-large": 2}
 """How many times as fast as MiniRocket each should fit."""
+HEADER = ("Seed 0", "Folds", "Test", "Fit", "Ratio", "All that a user waits for", "Memory")
 
 
 def main(source: Path, ctx: str) -> None:
@@ -21,20 +23,28 @@ def main(source: Path, ctx: str) -> None:
         np.savez(file, **train, x_test=data.test.x, y_test=data.test.y)
         peer = measure(PEER_PYTHON, PEERS / "minirocket.py", file)
     theirs = json.loads(peer.output)
-    rows = [_row("MiniRocket", theirs["folds"], theirs["test"], theirs["fit"], peer.megabytes, "")]
-
-    for name, target in TARGETS.items():
-        common = (name, "--data", source, "--json", "--ctx", ctx)
-        with tempfile.TemporaryDirectory() as empty_cache:  # so that the fit includes compiling
-            ours = measure(*OURS, "train", *common, UCI_HAR_CACHE=empty_cache)
-        (run,) = json.loads(ours.output)["runs"]
-        folds = json.loads(measure(*OURS, "compare", *common, "--folds", 3).output)["runs"]
-        scores = np.mean([fold["accuracy"] for fold in folds]), run["accuracy"]
-        ratio = theirs["fit"] / run["fit_seconds"]
-        outcome = f"{ratio:.1f}×; {target}× {verdict(ratio >= target)}"
-        rows.append(_row(f"`{name}`", *scores, run["fit_seconds"], ours.megabytes, outcome))
-    publish(RESULTS, "minirocket", ("Seed 0", "Folds", "Test", "Fit", "Peak memory", "Ratio"), rows)
+    scores = f"{theirs['folds']:.2%}", f"{theirs['test']:.2%}"
+    times = f"{theirs['fit']:.1f} s", "", f"{theirs['fit and test']:.1f} s"
+    rows = [("MiniRocket", *scores, *times, f"{peer.megabytes:.0f} MB")]
+    rows += [_our_row(name, source, ctx, theirs["fit"]) for name in TARGETS]
+    publish(RESULTS, "minirocket", HEADER, rows)
 
 
-def _row(name: str, folds: float, test: float, fit: float, megabytes: float, ratio: str) -> tuple:
-    return name, f"{folds:.2%}", f"{test:.2%}", f"{fit:.1f} s", f"{megabytes:.0f} MB", ratio
+def _our_row(name: str, source: Path, ctx: str, peer_fit: float) -> tuple[str, ...]:
+    common = (name, "--data", source, "--json", "--ctx", ctx)
+    with tempfile.TemporaryDirectory() as scratch:
+        # Each has an empty cache, so that it parses and compiles.
+        train = partial(measure, *OURS, "train", *common)
+        alone = train(UCI_HAR_CACHE=Path(scratch, "first"))
+        saved = train("--out", Path(scratch, "model.har"), UCI_HAR_CACHE=Path(scratch, "second"))
+    (run,) = json.loads(alone.output)["runs"]
+    folds = json.loads(measure(*OURS, "compare", *common, "--folds", 3).output)["runs"]
+    return (
+        f"`{name}`",
+        f"{np.mean([fold['accuracy'] for fold in folds]):.2%}",
+        f"{run['accuracy']:.2%}",
+        f"{run['fit_seconds']:.1f} s",
+        f"{ratio(peer_fit, run['fit_seconds'], TARGETS[name])} ({TARGETS[name]}×)",
+        f"{saved.seconds:.1f} s",
+        f"{saved.megabytes:.0f} MB",
+    )

@@ -18,10 +18,9 @@ if __name__ == "__main__":
     fitted(x[::100], y[::100])  # Numba compiles here, outside the timing
     started = time.perf_counter()
     model = fitted(x, y)
-    result = {
-        "fit": time.perf_counter() - started,
-        "test": model.score(data["x_test"].swapaxes(1, 2), data["y_test"]),
-    }
+    result = {"fit": time.perf_counter() - started}
+    result["test"] = model.score(data["x_test"].swapaxes(1, 2), data["y_test"])
+    result["fit and test"] = time.perf_counter() - started
     held = [np.isin(people, np.unique(people)[fold::3]) for fold in range(3)]
     result["folds"] = np.mean([fitted(x[~h], y[~h]).score(x[h], y[h]) for h in held])
     print(json.dumps(result))

@@ -12,14 +12,35 @@ def network(case: Case) -> nn.Module:
     name, settings, classes = case.recipe.name, case.recipe.architecture, len(case.schema.classes)
     width, frame = case.schema.shape[-1], case.recipe.frame
     if name == "mlp":
-        sizes = pairwise([width, *settings["hidden"], classes])
-        return nn.Sequential(*[m for pair in sizes for m in (nn.Linear(*pair), nn.ReLU())][:-1])
-    if name == "linear":  # the scaling can be done once, beforehand
-        return nn.Linear(width, classes)
+        return mlp([width, *settings["hidden"], classes])
+    if name == "linear":
+        return CentredLinear(torch.from_numpy(case.x).mean(0), classes)
     if name == "towers":
         return Towers(*case.schema.shape, settings["hidden"], classes)
-    body = {"attention": Attention, "motionnet": motionnet}.get(name, Recurrent)
-    return nn.Sequential(Motion(frame), body(9 * frame + 6, classes, **settings))
+    if name == "motionnet-large":
+        return Pair(frame, classes, **settings)
+    body = {"recurrent.Recurrent": Recurrent, "recurrent.Attention": Attention}
+    block = body.get(case.recipe.network, motionnet)
+    return nn.Sequential(Motion(frame), block(9 * frame + 6, classes, **settings))
+
+
+def mlp(sizes: list[int]) -> nn.Module:
+    layers = [nn.Linear(inputs, units) for inputs, units in pairwise(sizes)]
+    for layer in layers:
+        nn.init.uniform_(layer.weight, -0.01, 0.01)
+        nn.init.zeros_(layer.bias)
+    return nn.Sequential(*[module for layer in layers for module in (layer, nn.ReLU())][:-1])
+
+
+class CentredLinear(nn.Linear):
+    """The centring is folded into the bias, so that the rows are read only once."""
+
+    def __init__(self, centre: Tensor, classes: int) -> None:
+        super().__init__(len(centre), classes)
+        self.register_buffer("centre", centre)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.linear(x, self.weight, self.bias - self.weight @ self.centre)
 
 
 def augment(
@@ -31,16 +52,21 @@ def augment(
 
 
 class Motion(nn.Module):
-    def __init__(self, frame: int) -> None:
+    def __init__(self, frame: int, quick: bool = False) -> None:
         super().__init__()
-        self.frame = frame
+        self.frame, self.quick = frame, quick
 
     def forward(self, x: Tensor) -> Tensor:
-        turning, acceleration = x.mT.contiguous().chunk(2, 1)
-        vectors = torch.cat([turning, turning.cumsum(2) / 5, acceleration], 1)
-        centred = (vectors - vectors.mean(2, keepdim=True)).view(len(x), 3, -1)
+        x = x.mT.contiguous()
+        turning, acceleration = x.chunk(2, 1)
+        if self.quick:
+            vectors = torch.cat([x, x.diff(dim=2, prepend=x[..., :1])], 1)
+        else:
+            vectors = torch.cat([turning, turning.cumsum(2) / 5, acceleration], 1)
+        axes = vectors.shape[1]
+        centred = (vectors - vectors.mean(2, keepdim=True)).view(len(x), axes // 3, -1)
         size = (centred.square().mean(2, keepdim=True) + 1e-6).sqrt()
-        frames = (centred / size).view(len(x), 9, -1, self.frame).transpose(1, 2).flatten(2)
+        frames = (centred / size).view(len(x), axes, -1, self.frame).transpose(1, 2).flatten(2)
         context = torch.cat([size.log() / 2 + 1.5, acceleration.mean(2, keepdim=True)], 1)
         return torch.cat([frames, context.mT.expand(-1, frames.shape[1], -1)], 2)
 
@@ -98,3 +124,36 @@ def motionnet(width: int, classes: int, filters: list[int], dropout: float) -> n
         nn.Linear(filters[-1], classes),
     ]
     return nn.Sequential(*layers).to(memory_format=torch.channels_last)
+
+
+class Wrap(nn.Module):
+    def __init__(self, steps: int) -> None:
+        super().__init__()
+        self.steps = steps
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([x, x[..., : self.steps]], 3)
+
+
+def member(front: Motion, width: int, filters: list[int]) -> nn.Module:
+    layers: list[nn.Module] = [front, ChannelsLast()]
+    for number, (inputs, count) in enumerate(pairwise([width, *filters])):
+        layers += [nn.AvgPool2d((1, 2)), Wrap(2)] if number else [Wrap(1)]
+        convolution = nn.Conv2d(inputs, count, (1, 3 if number else 2), bias=False)
+        layers += [convolution, nn.BatchNorm2d(count), nn.ReLU()]
+    layers += [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
+    return nn.Sequential(*layers).to(memory_format=torch.channels_last)
+
+
+class Pair(nn.Module):
+    """In training it gives (batch, classes, members), and otherwise their mean."""
+
+    def __init__(self, frame: int, classes: int, filters: list[int], dropout: float) -> None:
+        super().__init__()
+        self.slow = member(Motion(frame), 9 * frame + 6, filters)
+        self.quick = member(Motion(frame, quick=True), 12 * frame + 7, filters)
+        self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(filters[-1], classes))
+
+    def forward(self, x: Tensor) -> Tensor:
+        votes = self.head(torch.stack([self.slow(x), self.quick(x)], 1)).mT
+        return votes if self.training else votes.mean(2)

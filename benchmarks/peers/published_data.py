@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 
 
-def read(folder: str, split: str) -> tuple[np.ndarray, np.ndarray]:
-    root = Path(folder)
+def read(data: str, split: str) -> tuple[np.ndarray, np.ndarray]:
+    """From UCI HAR's folder, or from a .npz of its parsed arrays."""
+    root = Path(data)
+    if root.is_file():
+        with np.load(root) as parsed:
+            return parsed[f"x_{split}"], parsed[f"y_{split}"]
     names = (root / "features.txt").read_text().split()[1::2]
     columns = [i for i, name in enumerate(names) if "mean()" in name or "std()" in name]
     x = np.loadtxt(root / split / f"X_{split}.txt", np.float32, usecols=columns)

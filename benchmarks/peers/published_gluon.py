@@ -1,4 +1,4 @@
-"""The published run in plain Gluon: python published_gluon.py FOLDER"""
+"""The published run in plain Gluon: python published_gluon.py DATA"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The published run in scikit-learn, which has its own initial weights: ... FOLDER"""
+"""The published run in scikit-learn, which has its own initial weights: ... DATA"""
 
 import sys
 import warnings
@@ -17,7 +17,11 @@ def fit(x: np.ndarray, y: np.ndarray, seed: int = 0) -> MLPClassifier:
         return net.fit(x, y)
 
 
+def predict(net: MLPClassifier, x: np.ndarray) -> np.ndarray:
+    return net.predict(x)
+
+
 if __name__ == "__main__":
     net = fit(*read(sys.argv[1], "train"))
     x, y = read(sys.argv[1], "test")
-    report(y, net.predict(x))
+    report(y, predict(net, x))
