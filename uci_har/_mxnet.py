@@ -22,6 +22,10 @@ _WHILE_BINDING = {
     "MXNET_SUBGRAPH_VERBOSE": "0",  # or it logs a line for each graph
     "MXNET_USE_FUSION": "0",  # its run-time compiler predates RTX 40 cards
 }
+_UNNEEDED = ["onnx", "scipy", "sklearn"]
+"""MXNet imports these if it can, for parts that are not used here."""
+if sys.version_info < (3, 12):
+    _UNNEEDED.append("setuptools")  # or its slower distutils stands in for Python's own
 
 
 def _spec(package: str) -> Any:
@@ -66,7 +70,7 @@ def _lazily(register: Callable[..., None]) -> Callable[..., None]:
 def _import_quickly() -> None:
     """In a quarter of the time. It leaves MXNet without its operators' docstrings or SciPy."""
     spec = _spec("mxnet")
-    hidden = [name for name in ("sklearn", "scipy") if name not in sys.modules]
+    hidden = [name for name in _UNNEEDED if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     module = sys.modules["mxnet"] = importlib.util.module_from_spec(spec)
     try:
