@@ -83,10 +83,10 @@ class _Run:
 
     @naming_failures()
     def epoch(self, stretches: Iterable[Batches]) -> np.ndarray:
-        return np.mean([scores for batches in stretches for scores in self._run(batches)], (0, 2))
+        return np.vstack([self._run(batches) for batches in stretches]).mean(axis=0)
 
-    def _run(self, batches: Batches) -> Iterator[list[np.ndarray]]:
-        """Take each step, and yield its loss and accuracy."""
+    def _run(self, batches: Batches) -> np.ndarray:
+        """Each step's loss and accuracy. They are read last, so that no step is waited for."""
         indices = mx.nd.array(batches.rows, self._ctx, dtype=np.int32)
         feeds = {name: rows.take(indices) for name, rows in self._rows.items()}
         feeds |= _place(batches.random_inputs, self._ctx)
@@ -95,13 +95,15 @@ class _Run:
             self._executor = _bind(self._graph, self.weights | inputs, self._ctx, self._gradients)
         executor = self._executor
         slots = [(feed, executor.arg_dict[name]) for name, feed in feeds.items()]
+        scores = []
         for step, rate in enumerate(batches.rates):
             for feed, slot in slots:
                 feed[step].copyto(slot)
             outputs = executor.forward(is_train=True)
             executor.backward()
             self._update(float(rate), float(batches.corrections[step]))
-            yield [output.asnumpy() for output in outputs]
+            scores.append(mx.nd.concat(*outputs, dim=0))
+        return mx.nd.stack(*scores).asnumpy()
 
     def _update(self, rate: float, correction: float) -> None:
         weights, optimizer = self._vector, self._optimizer
