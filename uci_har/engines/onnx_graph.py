@@ -58,6 +58,7 @@ class _Writer:
             sized = {k: tuple(batch if n == BATCH else n for n in s) for k, s in inputs.items()}
             return node_shapes(graph, **sized)
 
+        # A size that differs between two batch sizes depends on the batch.
         two, three = shapes_for(2), shapes_for(3)
         self.shapes = {
             port: [a if a == b else BATCH for a, b in zip(two[port], three[port], strict=True)]

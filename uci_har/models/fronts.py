@@ -74,6 +74,7 @@ class Filter(Front):
     def hybrid_forward(self, F: Any, x: Any) -> Any:
         reach = max(HALF_BAND)
         padded = F.concat(*[_steps(x, 0, 1)] * reach, x, *[_steps(x, -1, None)] * reach, dim=1)
+        # Each term is the window shifted by `lag`. At the largest lag the end is None, not 0.
         terms = [
             weight * _steps(padded, reach + lag, lag - reach or None)
             for lag, weight in HALF_BAND.items()

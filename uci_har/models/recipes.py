@@ -50,8 +50,9 @@ class Recipe:
     name: str
     network: str  # a Gluon block in this package, as `module.Class`
     architecture: dict[str, Any] = field(default_factory=dict)  # that block's settings
-    reads: Literal["row", "channels", "frames"] = "frames"  # flat; each apart; or in time order
-    reads_quick_motion: bool = False  # as well as the usual motion front end
+    # Whether the network takes a row flattened, each channel separately, or frames in time order.
+    reads: Literal["row", "channels", "frames"] = "frames"
+    reads_quick_motion: bool = False  # its front end is `SlowAndQuickMotion`, not `Motion`
     two_class_network: str = ""  # a block that stands in for it when there are just two classes
     centres_features: bool = True  # UCI HAR's, that is; other columns are always standardised
     view: str = "motion"
@@ -87,7 +88,7 @@ class Recipe:
 
     @property
     def window_and_rate(self) -> dict[str, Any]:
-        """The `window` and `rate` to ask of data. The usual pair asks nothing of it."""
+        """`window` and `rate` for `load_data`. The defaults are None, which suits any data."""
         if (self.window, self.rate) == (WINDOW, RATE):
             return {"window": None, "rate": None}
         return {"window": self.window, "rate": self.rate}
@@ -111,8 +112,9 @@ class Recipe:
         """A changed copy. Giving `epochs` means just that many, however little data there is."""
         changes = checked(settings, self.settings, self.name)
         for name, value in changes.items():
+            # The limits are for the built-in networks, not for a user's own block's settings.
             if not (self.network == OWN_NETWORK and name in self.architecture):
-                _check_range(name, value)  # whose limits are those of the built-in networks
+                _check_range(name, value)
         check_window(changes.get("window"), changes.get("rate"))
         if "rate" in changes and changes["rate"] != self.rate:
             changes.setdefault("window", usual_window(changes["rate"]))
@@ -132,7 +134,7 @@ class Recipe:
         if spec.view and spec.view != recipe.view:
             recipe._check_view(spec)
             recipe = replace(recipe, view=spec.view)
-        # Motion features come in one range, and lose a point by being stretched unequally.
+        # Motion features share one range already. Standardising them costs a point of accuracy.
         if not spec.is_motion_features:
             recipe = replace(recipe, scaling="standardise")
         else:
@@ -176,7 +178,7 @@ class Recipe:
 
 
 def _check_range(name: str, value: Any) -> None:
-    if value not in _CHOICES.get(name, [value]):
+    if name in _CHOICES and value not in _CHOICES[name]:
         raise HarError(f"{name} cannot be {value!r}. Choose from {', '.join(_CHOICES[name])}.")
     if name in _SHARES and value >= 1:
         raise HarError(f"{name} should be below 1.")
@@ -198,7 +200,8 @@ _RECIPES = (
         optimizer="sgd", learning_rate=0.08, momentum=0.9, schedule="constant",
         weight_decay=0.0, label_smoothing=0.0,
     ),
-    # A large epsilon keeps Adam from inflating the weights of faint features: half a point.
+    # A large epsilon keeps Adam from inflating the weights of faint features, which gains half a
+    # point of accuracy.
     Recipe(
         "linear", "dense.Linear", reads="row", two_class_network="dense.Logistic",
         view="features", learning_rate=0.3, epsilon=0.1,

@@ -42,7 +42,7 @@ class InitialModel:
     graph: Graph
     weights: Arrays = field(default_factory=dict)
     parent: Provenance | None = None
-    lost_a_posture: bool = False  # which the saved model knew
+    lost_a_posture: bool = False  # the saved model knew a posture that the new data lacks
 
     @cached_property
     def objective(self) -> Graph:
@@ -120,7 +120,7 @@ class Fit:
     def record(self, scores: np.ndarray, trainer: Trainer, place: int = 0) -> Epoch:
         """Note an epoch's loss and accuracy. `place` is this fit's among those of the trainer."""
         epoch = Epoch(len(self._history) + 1, *scores[place].tolist())
-        if not epoch.loss < DIVERGED_LOSS:
+        if not epoch.loss < DIVERGED_LOSS:  # written so that NaN diverges too
             raise self._diverged(epoch.number)
         if self._validation is not None:
             epoch = self._validate(epoch, trainer.weights(place), self._validation)
@@ -162,8 +162,14 @@ class Fit:
 def start_trainer(fits: Sequence[Fit]) -> Trainer:
     """Put the rows and weights on the device, for fits that differ only in seed and rows."""
     first, recipe = fits[0], fits[0].initial.recipe
-    rule = (recipe.optimizer, recipe.batch_size, recipe.momentum, recipe.weight_decay)
-    optimizer = Optimizer(*rule, recipe.epsilon, divisible=recipe.network != OWN_NETWORK)
+    optimizer = Optimizer(
+        rule=recipe.optimizer,
+        batch_size=recipe.batch_size,
+        momentum=recipe.momentum,
+        weight_decay=recipe.weight_decay,
+        epsilon=recipe.epsilon,
+        divisible=recipe.network != OWN_NETWORK,
+    )
     arrays = {"data": first.samples.x, "label": first.samples.y.astype(np.float32)}
     weights = [one.weights for one in fits]
     return first.engine.trainer(first.initial.objective, optimizer, arrays, weights)

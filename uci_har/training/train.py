@@ -127,7 +127,7 @@ def train_model(
         if holdout_rows is not rows:
             holdout_fit = submit(partial(fit_on, FitRows(holdout_rows.training)))
         # Hashing the data takes as long as a small fit, so it is done meanwhile.
-        memory = (parent or Provenance()).with_training_rows(data)
+        trained_on = (parent or Provenance()).with_training_rows(data)
         model, holdout_model = main_fit.result(), holdout_fit.result()
     if calibrate:
         training, held = holdout_rows
@@ -137,13 +137,13 @@ def train_model(
     provenance = replace(
         model.provenance,
         command=command,
-        fingerprint=memory.fingerprint,
+        fingerprint=trained_on.fingerprint,
         simulated=data.simulated,
         continued=parent is not None,
-        salt=memory.salt,
-        people=memory.people,
-        checksums=memory.checksums,
-        marks=memory.marks,
+        salt=trained_on.salt,
+        people=trained_on.people,
+        checksums=trained_on.checksums,
+        marks=trained_on.marks,
     )
     return replace(model, provenance=provenance)
 
