@@ -14,6 +14,7 @@ from uci_har.storage import cache_folder, trim_cache
 _CACHE_FAULT = re.compile(r"Error (reading|writing) persistent compilation cache entry for '(\w+)'")
 LARGEST_REUSED, MOST_KEPT_FREE = 32 << 20, 64 << 20
 """In bytes. The first is the most that glibc allows."""
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 is_tuned = False
 """If so, MXNet is imported in a quicker way that changes the package."""
 
@@ -34,17 +35,22 @@ def tune_memory() -> None:
     gc.set_threshold(100_000)  # sweeping the libraries' objects is a seventh of a short run
     # glibc hands freed arrays back to the kernel at once, which then has to clear the next ones.
     # That is a tenth of the time that a long recording takes.
-    trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+    _tell_malloc(_M_MMAP_THRESHOLD, LARGEST_REUSED)
+    _tell_malloc(_M_TRIM_THRESHOLD, MOST_KEPT_FREE)
+
+
+def tune_for_recordings() -> None:
+    """For `predict`, if the process is tuned at all. Call it before NumPy is imported."""
+    if is_tuned:
+        # Its products are small, and after each the other threads would spin on busy cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        _tell_malloc(_M_ARENA_MAX, 1)  # so that what the parsers free serves the network: 130 MB
+
+
+def _tell_malloc(option: int, value: int) -> None:
     if sys.platform == "linux" and not any(name.startswith("MALLOC_") for name in os.environ):
         with suppress(AttributeError):  # another C library
-            ctypes.CDLL(None).mallopt(mmap_threshold, LARGEST_REUSED)
-            ctypes.CDLL(None).mallopt(trim_threshold, MOST_KEPT_FREE)
-
-
-def use_one_blas_thread() -> None:
-    """Call it before NumPy is imported. After each product, the other threads spin for a while."""
-    if is_tuned:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _keep_compiled_programs() -> None:

@@ -1,5 +1,6 @@
 """The entry point: parse, run one command, and turn failures into an exit status."""
 
+import gc
 import importlib
 import logging
 import os
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 from uci_har.cli.arguments import parse
 from uci_har.cli.terminal import PrintableFormatter, escape_what_cannot_be_encoded, printable
 from uci_har.errors import HarError
-from uci_har.tuning import tune_process, use_one_blas_thread
+from uci_har.tuning import tune_for_recordings, tune_process
 
 INTERRUPTED, BROKEN_PIPE = 130, 141
 """Exit statuses: 128 plus the signal, as shells report them."""
@@ -18,7 +19,9 @@ INTERRUPTED, BROKEN_PIPE = 130, 141
 def run_process() -> None:
     """What `uci-har` runs. Unlike `main`, it has the process to itself."""
     tune_process()
-    sys.exit(main())
+    status = main()
+    gc.freeze()  # or Python sweeps the libraries' objects several times on its way out
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,8 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     notices.handlers[0].setFormatter(PrintableFormatter())
     notices.setLevel(logging.INFO)
     notices.propagate = False
-    if options.command == "predict":  # its products are small, and it has other work for the cores
-        use_one_blas_thread()
+    if options.command == "predict":
+        tune_for_recordings()
     try:
         # Each command's module is imported on demand, so that none pays for another's libraries.
         status = importlib.import_module(f"uci_har.cli.{options.command}").main(options)
