@@ -3,7 +3,6 @@
 import os
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,7 @@ def uci_source(options: Namespace) -> Path | None:
 
 def _data_flags(options: Namespace) -> dict[str, Any]:
     flags = {name: getattr(options, name) for name in ("keep", "drop", "background")}
-    return flags | {"hints": hints(options)}
+    return flags | {"hints": Hints.among(vars(options))}
 
 
 def check_destinations(
@@ -58,11 +57,6 @@ def check_destinations(
     check_writable(*paths, inputs=inputs)
     if folder := getattr(options, "figures", None):
         check_writable(Path(folder, "figure.pdf"))
-
-
-def hints(options: Namespace) -> Hints:
-    names = {field.name for field in fields(Hints)}
-    return Hints(**{name: value for name, value in vars(options).items() if name in names})
 
 
 def settings(options: Namespace) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from uci_har import tuning
 from uci_har.calibration.calibration import UNKNOWN
-from uci_har.cli.options import hints
 from uci_har.cli.output import Output
 from uci_har.data import demo_day
 from uci_har.data.participants import Participants
@@ -27,6 +26,7 @@ from uci_har.inference.study import (
 )
 from uci_har.inference.timeline import Segment, Timeline
 from uci_har.inference.wear import NOT_WORN
+from uci_har.sensors.hints import Hints
 from uci_har.storage import check_writable
 from uci_har.threads import CORES
 
@@ -43,7 +43,7 @@ def main(options: Namespace) -> int:
     needed_sensors(model)
     if model.provenance.simulated:
         log.warning("This model was trained on simulated data, so its answers mean little.")
-    participants = Participants(options.recordings, hints(options), processes=READERS)
+    participants = Participants(options.recordings, Hints.among(vars(options)), processes=READERS)
     inputs = [options.model, *(file.path for file in participants.files), *options.recordings]
     check_writable(options.out, options.segments, options.summary, options.plot, inputs=inputs)
     if options.plot:

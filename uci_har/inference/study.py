@@ -30,7 +30,7 @@ Columns = dict[str, list[Any]]
 WINDOW_COLUMNS = ["recording", *Segment._fields, "steps", "time"]
 SEGMENT_COLUMNS = ["recording", *Segment._fields, "steps", "cadence", "time", "person"]
 WINDOWS_AT_ONCE = 10_000
-BATCH_WINDOWS = 1000
+BATCH_WINDOWS = 1100
 """Short recordings wait until they have so many: a window on its own costs ten times as much."""
 MANY_RECORDINGS = 300
 """XLA makes up for its slower start within this many, however short they are."""

@@ -1,8 +1,9 @@
 """What a user can say about a file that does not say it itself."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 from uci_har.errors import HarError
 
@@ -51,6 +52,12 @@ class Hints:
             raise HarError("`--label` and `--subject` name the same column.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise HarError(f"the date order should be dmy or mdy, not {self.date_order!r}.")
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> Self:
+        """From those of `options` that are hints."""
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in options.items() if name in names})
 
     @property
     def tick(self) -> float | None:
