@@ -8,7 +8,7 @@ from pathlib import Path
 from uci_har.data import download, uci
 
 ON_GPU = ("reproduction", "sweeps", "models", "commands", "scaling")
-SUITES = (*ON_GPU, "minirocket", "recordings", "labelled")
+SUITES = (*ON_GPU, "minirocket", "recordings", "labelled", "interfaces")
 ACCURACY = ("seeds", "accuracy", "transfer", "pretrained", "devices", "comparison")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
