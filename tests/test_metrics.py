@@ -25,6 +25,14 @@ def test_scores_match_scikit_learn():
     assert scores.per_person["1"] == metrics.accuracy_score(actual[100:], predicted[100:])
 
 
+def test_each_person_is_counted_on_their_labelled_steps_alone():
+    actual, predicted = np.array([[0, 1], [-1, -1], [1, -1]]), np.array([[0, 0], [1, 1], [1, 0]])
+    rows = Samples(actual, actual, np.array(["ann", "bo", "ann"]))
+    scores = Scores.of(rows, np.eye(2)[predicted])
+    assert scores.counts_per_person == {"ann": [[1, 1], [1, 2], [2, 1]]}
+    assert scores.accuracy == scores.per_person["ann"] == 2 / 3
+
+
 def test_smoothing_equals_a_sum_over_every_path():
     evidence, expected = np.random.default_rng(0).dirichlet([1] * 3, 5), np.zeros((5, 3))
     for path in itertools.product(range(3), repeat=5):

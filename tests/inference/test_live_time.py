@@ -65,3 +65,19 @@ def test_time_that_cannot_be_used_is_an_error_and_not_silence(model, stamps, hin
 def test_slow_values_that_are_repeated_are_an_error(model):
     with pytest.raises(HarError, match="too slow"):
         Live(model).push(M.t, M.acc[np.arange(len(M.t)) // 10 * 10])
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        (np.nan, [0, 0, 1]),
+        (0, [0, 0, 1], [0, np.inf, 0]),
+        (0, [0, 1]),
+        ([0, 1], [0, 0, 1]),
+        ([0, 1], [[0, 0, 1]] * 2, [0, 0, 0]),
+    ],
+    ids=str,
+)
+def test_a_sample_that_is_not_whole_and_finite_is_refused(model, sample):
+    with pytest.raises(HarError, match="a finite time, and three finite values"):
+        Live(model).push(*sample)
