@@ -6,8 +6,13 @@ from datetime import datetime, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
+import pandas as pd
+
 from uci_har.errors import HarError
 from uci_har.sensors.files import Bundle
+
+Note = dict[str, list[str]]
+"""Some columns of a file, by name."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +27,18 @@ class Metadata:
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:
+        settings = _notes(
+            bundle, ("metadata",), "platform", "standardisation", "recording timezone"
+        )
+        history = _notes(
+            bundle, ("time", "metadata time"), "event", "experiment time", "system time text"
+        )
+
         def setting(column: str) -> str:
-            return next((cell.strip() for (cell,) in _cells(bundle, ("metadata",), column)), "")
+            return next((cell.strip() for (cell,) in _cells(settings, column)), "")
 
         def events(kind: str, column: str) -> tuple[str, ...]:
-            rows = _cells(bundle, ("time", "metadata time"), "event", column)
+            rows = _cells(history, "event", column)
             return tuple(cell for event, cell in rows if event.upper() == kind)
 
         try:
@@ -56,14 +68,24 @@ class Metadata:
         return stamped
 
 
-def _cells(bundle: Bundle, stems: tuple[str, ...], *columns: str) -> list[list[str]]:
-    """Just these columns of the first such file that has them."""
-    for file in bundle.notes:
-        if file.stem in stems:
-            table = file.table(columns)
-            header = [name.lower() for name in table.header]
-            if set(columns) <= set(header):
-                places = [header.index(column) for column in columns]
-                chunks = (chunk[places].fillna("") for chunk in table.chunks(places))
-                return [row for chunk in chunks for row in chunk.to_numpy().tolist()]
+def _notes(bundle: Bundle, stems: tuple[str, ...], *columns: str) -> list[Note]:
+    """Of each file with such a name, just those of `columns` that it has."""
+    notes = []
+    for table in (file.table(columns) for file in bundle.notes if file.stem in stems):
+        header = [name.lower() for name in table.header]
+        if places := {column: header.index(column) for column in columns if column in header}:
+            chunks = list(table.chunks(text=places.values()))
+            notes.append({name: _texts(chunks, place) for name, place in places.items()})
+    return notes
+
+
+def _texts(chunks: list[pd.DataFrame], column: int) -> list[str]:
+    return ["" if pd.isna(cell) else cell for chunk in chunks for cell in chunk[column]]
+
+
+def _cells(notes: list[Note], *columns: str) -> list[tuple[str, ...]]:
+    """The rows of the first note that has all these columns."""
+    for note in notes:
+        if set(columns) <= set(note):
+            return list(zip(*(note[column] for column in columns), strict=True))
     return []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from uci_har.delimited import Table
+from uci_har.delimited import BLOCK, Table
 from uci_har.errors import HarError
 from uci_har.sensors.containers import FrameTable
 from uci_har.sensors.files import Bundle, bundles, members, name_unused, tables_in
@@ -167,7 +167,10 @@ def _read_sources(sources: dict[str, Layout], hints: Hints) -> dict[Key, dict[st
         return read_streams(layout, [role for role in sources if sources[role] is layout], hints)
 
     layouts = {id(layout): layout for layout in sources.values()}
-    parts, *others = in_threads(read, list(layouts.values()))
+    if any(layout.table.size > BLOCK for layout in layouts.values()):
+        parts, *others = in_threads(read, list(layouts.values()))
+    else:  # short tables are mostly Python's work, for which threads would only take turns
+        parts, *others = map(read, layouts.values())
     for other in others:
         for key, streams in parts.items():
             alone = next(iter(other.values())) if len(other) == len(parts) == 1 else {}
