@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from itertools import groupby, islice
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
@@ -63,6 +64,8 @@ def _in_processes(bundles: list[Bundle], hints: Hints, processes: int) -> Iterat
                 for notice in notices:
                     logging.getLogger(notice.name).handle(notice)
                 yield reading
+    except BrokenProcessPool as error:
+        raise HarError("a process that read the files was killed, perhaps for memory.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
