@@ -25,7 +25,7 @@ MOST_IN_MEMORY = 64 << 20
 PIECE = 1 << 18
 """Rows at a time, to stay in the processor's cache."""
 PAGE = 1 << 12
-"""Rows that are read at a time where they may be wide, or to find one value's place."""
+"""Rows at a time where they may be wide, or where only a few are wanted."""
 
 
 class _Scratch:
@@ -112,8 +112,7 @@ class DiskArray:
 
     def _taken(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
         """Rows that lie near each other are read together."""
-        row_size = math.prod(self.row_shape)
-        for near in np.split(numbers, np.flatnonzero(np.diff(numbers // (PIECE // row_size))) + 1):
+        for near in np.split(numbers, np.flatnonzero(np.diff(numbers // PAGE)) + 1):
             first, last = (near.min(), near.max()) if len(near) else (0, -1)
             yield np.asarray(self[first : last + 1])[near - first]
 
