@@ -97,6 +97,7 @@ def test_the_loader_keeps_the_66_columns_and_no_others(uci_folder):
         ("train/X_train.txt", "1 " * 67 + "abc", "X_train.txt, line 3, column 68: 'abc'"),
         ("test/X_test.txt", "NaN " + "1 " * 67, "X_test.txt, line 3, column 1: 'NaN'"),
         ("test/X_test.txt", "1e99 " + "1 " * 67, "X_test.txt, line 3, column 1: '1e99'"),
+        ("test/X_test.txt", "2.8\0e-3 " + "1 " * 67, "X_test.txt, line 3, column 1: '2.8"),
         ("train/y_train.txt", "7", "y_train.txt, line 3: 7 is outside 1 to 6"),
         ("train/y_train.txt", "0", "y_train.txt, line 3: 0 is outside 1 to 6"),
         ("train/y_train.txt", "2.5", "y_train.txt, line 3: 2.5 is outside 1 to 6"),

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import math
 import zipfile
 import zlib
@@ -18,12 +19,18 @@ File = Path | zipfile.Path
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
+class _Text(io.TextIOWrapper):
+    def read(self, size: int | None = -1) -> str:
+        """pandas would end a number at a NUL, and so take a damaged one for another."""
+        return super().read(size).replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 @contextmanager
 def _opened(file: File) -> Iterator[IO[str]]:
     try:
         with file.open("rb") as raw:
             is_utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with file.open(encoding="utf-16" if is_utf16 else "utf-8-sig", errors="replace") as stream:
+        with _Text(file.open("rb"), "utf-16" if is_utf16 else "utf-8-sig", "replace") as stream:
             yield stream
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise HarError(f"cannot read {file}: {error}.") from error
@@ -69,4 +76,4 @@ def _first_fault(file: File, columns: int, allowed: range | None) -> str:
                 return f"{file}, line {number}, column {column}: {field[:40]!r} is not a number."
             if allowed is not None and value not in allowed:
                 return f"{file}, line {number}: {field} is outside {allowed[0]} to {allowed[-1]}."
-    return f"{file} holds no numbers."
+    return f"{file} holds no numbers separated by spaces."
