@@ -7,12 +7,12 @@ import numpy as np
 
 from benchmarks.measure import RESULTS, publish, verdict
 from uci_har import Dataset, Model, evaluate, load_data, select_engine, train
-from uci_har.calibration.calibration import UNKNOWN
+from uci_har.calibration.calibration import UNKNOWN, Evidence
 from uci_har.data.dataset import OFFICIAL, Samples
 from uci_har.engines.engine import Engine
 from uci_har.experiments.entries import grid_entries
 from uci_har.experiments.experiment import Experiment
-from uci_har.inference.answers import classify_windows
+from uci_har.inference.answers import window_probabilities
 from uci_har.models.recipes import find_recipe
 from uci_har.sensors.features import RATE, STEP
 
@@ -85,9 +85,10 @@ def main(source: Path, ctx: str) -> None:
 
 
 def _answers(model: Model, rows: Samples, engine: Engine) -> np.ndarray:
-    return classify_windows(
-        model, rows.x, rows.recordings, engine, smoothed=True, has_gyroscope=True
-    ).activities
+    probabilities = window_probabilities(model, rows.x, engine)
+    evidence = Evidence(rows.x, probabilities, rows.recordings, has_gyroscope=True)
+    numbers, _ = model.calibration.answer(evidence, model.classes, smoothed=True)
+    return np.array(model.possible_answers)[numbers]
 
 
 def _adapted(model: Model, pocket: Dataset, rows: Samples) -> float:

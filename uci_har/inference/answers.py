@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uci_har.calibration.calibration import Evidence
 from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.model import Model
@@ -19,16 +18,6 @@ class Classified(NamedTuple):
     numbers: np.ndarray  # among the model's possible answers
     probabilities: np.ndarray
     unsmoothed: np.ndarray  # (windows, classes): what the network made of each on its own
-
-
-def classify_windows(
-    model: Model, x: LongArray, stretches: np.ndarray, engine: Engine, *,
-    smoothed: bool, has_gyroscope: bool,
-) -> Classified:  # fmt: skip
-    """The calibrated answers for one recording's windows, in time order."""
-    probabilities = window_probabilities(model, x, engine)
-    evidence = Evidence(x, probabilities, stretches, has_gyroscope)
-    return Classified(*model.calibration.answer(evidence, model.classes, smoothed), probabilities)
 
 
 def window_probabilities(model: Model, x: LongArray, engine: Engine) -> np.ndarray:
