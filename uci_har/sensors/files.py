@@ -71,16 +71,19 @@ class Bundle(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Archive:
-    """A zip. Only the one that was used last stays open: a process may have as few as 256 files."""
+    """A zip. Of those on the disk, one at a time stays open: a process may have only 256 files."""
 
     source: Path | bytes
     _open: ClassVar[WeakKeyDictionary["_Archive", zipfile.ZipFile]] = WeakKeyDictionary()
 
     def zip(self) -> zipfile.ZipFile:
         if (archive := self._open.get(self)) is None:
-            file = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
-            self._open.clear()
-            archive = self._open[self] = zipfile.ZipFile(file)
+            if isinstance(self.source, bytes):
+                archive = zipfile.ZipFile(io.BytesIO(self.source))
+            else:
+                self._open.clear()
+                archive = zipfile.ZipFile(self.source)
+            self._open[self] = archive
         return archive
 
     def open(self, entry: zipfile.ZipInfo) -> IO[bytes]:
