@@ -11,8 +11,10 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import groupby, islice
 from logging.handlers import QueueHandler
+from pathlib import Path
 from queue import SimpleQueue
 
 from uci_har.errors import HarError
@@ -36,12 +38,17 @@ Reading = list[Recording] | HarError
 def read_each(
     found: Sequence[Bundle], hints: Hints, processes: int
 ) -> Generator[Reading, None, None]:
-    for are_short, run in groupby(found, key=lambda bundle: bundle.size < SHORT_BYTES):
+    for are_suited, run in groupby(found, key=_suits_a_process):
         bundles = list(run)
-        if are_short and processes > 1 and len(bundles) >= WORTH_PROCESSES:
+        if are_suited and processes > 1 and len(bundles) >= WORTH_PROCESSES:
             yield from _in_processes(bundles, hints, processes)
         else:
             yield from (_read(bundle, hints) for bundle in bundles)
+
+
+def _suits_a_process(bundle: Bundle) -> bool:
+    """Not if it lies within a larger archive, which every task would have to open anew."""
+    return bundle.size < SHORT_BYTES and Path(bundle.path).exists()
 
 
 def _read(bundle: Bundle, hints: Hints) -> Reading:
@@ -57,7 +64,8 @@ def _in_processes(bundles: list[Bundle], hints: Hints, processes: int) -> Iterat
     firsts = range(0, len(bundles), FILES_PER_TASK)
     tasks = (pool.submit(_task, bundles[n : n + FILES_PER_TASK], hints) for n in firsts)
     try:
-        pending = deque(islice(tasks, TASKS_AHEAD * processes))
+        with _ignoring_interrupts():
+            pending = deque(islice(tasks, TASKS_AHEAD * processes))
         while pending:
             pending.extend(islice(tasks, 1))
             for reading, notices in pending.popleft().result():
@@ -68,6 +76,16 @@ def _in_processes(bundles: list[Bundle], hints: Hints, processes: int) -> Iterat
         raise HarError("a process that read the files was killed, perhaps for memory.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Processes that start meanwhile inherit that, so Ctrl-C cannot break into their imports."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _prepare_process() -> None:
