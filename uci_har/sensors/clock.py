@@ -232,7 +232,7 @@ def _are_fresh(seconds: np.ndarray, values: np.ndarray, always_repeats: bool) ->
 def _blocks(seconds: np.ndarray) -> np.ndarray:
     """A number for each sample's block of time, counting only the blocks that have any."""
     block = np.floor((seconds - seconds[0]) / BLOCK)
-    return np.append(0, np.cumsum(block[1:] != block[:-1], dtype=np.int32))
+    return np.cumsum(np.diff(block, prepend=0) != 0, dtype=np.int32)
 
 
 def sample_rate(seconds: LongArray, gap: float = LONGEST_WAIT) -> float:
