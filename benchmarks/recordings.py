@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import resample_poly
 
-from benchmarks.measure import (
+from benchmarks.measure import MALLOC, (
     OURS,
     RESULTS,
     ROOT,
@@ -86,7 +86,7 @@ def _six_hours(folder: Path, movement: np.ndarray, predict: Predict) -> Iterator
     for name, file in files.items():
         program = READ_ZIP if file.suffix == ".zip" else READ_CSV
         jobs = {
-            "pandas": partial(measure, sys.executable, "-c", program, file),
+            "pandas": partial(measure, sys.executable, "-c", program, file, **MALLOC),
             "ours": partial(predict, file),
         }
         theirs, ours = in_turn(jobs, ROUNDS).values()
