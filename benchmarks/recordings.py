@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import resample_poly
 
-from benchmarks.measure import MALLOC, (
+from benchmarks.measure import (
+    MALLOC,
     OURS,
     RESULTS,
     ROOT,
