@@ -113,3 +113,9 @@ def test_one_published_run_is_drawn_over_a_band_of_seeds(cli, real_data, tmp_pat
 def test_a_comparison_on_the_demo_is_labelled_simulated(cli, tmp_path):
     cli("compare", "linear", "--data", "demo", "--epochs", 1, "--report", tmp_path / "a.html")
     assert "Simulated data" in (tmp_path / "a.html").read_text()
+
+
+def test_the_pretrained_model_is_reported_as_it_is_evaluated(cli, tmp_path, small_demo):
+    (run,) = cli("evaluate", "pretrained", "--data", "demo", "--json").json()["runs"]
+    cli("report", "pretrained", "--data", "demo", "--out", tmp_path / "a.html")
+    assert f"{run['smoothed_accuracy']:.2%}" in (tmp_path / "a.html").read_text()

@@ -84,9 +84,9 @@ def model_page(
         beside = results.plot_published(model, seeds)
         sections["Training"].append(Card("Beside the published run", beside))
     if data:
-        rows = held_out(model, data).rows
+        test = held_out(model, data)
+        rows, scores = test.rows, test.scores(model, engine)
         probabilities = model.probabilities(rows.x, engine)
-        scores = Scores.of(rows, probabilities)
         if not (names or data.study):
             scores = _numbered(scores)
         shares = {
