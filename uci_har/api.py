@@ -189,6 +189,7 @@ def find_contenders(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Cont
         given = list(models.values())
     else:
         listed = models if isinstance(models, list | tuple) else [models]
+        # A model that is given twice counts once. Objects need not be hashable, so they go by id.
         given = list({m if isinstance(m, str) else id(m): m for m in listed}.values())
     if not given:
         raise HarError("no model was given.")
@@ -232,6 +233,7 @@ def load_for(
     data = load_data(source, trainable.schema.view or recipe.view, split_seed=None, **options)
     if data.split != UNSPLIT or split_seed is None:
         return data
+    # To go on from a saved model, hold out only rows that it has not been trained on.
     rows = align_to_model(data, trainable.schema, new_classes=True).test
     seen = known_rows(trainable.provenance, rows, data.study)
     kept, held, how = hold_out_unseen(data.test, seen, TEST_PARTS, split_seed)

@@ -271,7 +271,7 @@ def _split(name: str, lines: list[str]) -> tuple[str, dict[int, list[str]]]:
         if best and (separator == " " or all(len(row) > 1 for row in best[1].values())):
             break  # a space would split any title
         if separator != " " and not any(separator in line for line in filled.values()):
-            continue  # which saves splitting each line to no end
+            continue  # no line has this separator, so splitting would be wasted work
         rows = {number: _cells(line, separator) for number, line in filled.items()}
         splits_most = 2 * sum(len(row) > 1 for row in rows.values()) > len(rows)
         if splits_most and (best is None or _alone_splits_header(rows, best[1])):

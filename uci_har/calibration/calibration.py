@@ -33,7 +33,7 @@ class Evidence(NamedTuple):
 
 
 class Answers(NamedTuple):
-    numbers: np.ndarray  # among the calibration's `possible_answers`
+    numbers: np.ndarray  # indices into the calibration's `possible_answers`
     probabilities: np.ndarray  # 0 for `UNKNOWN`
 
 
@@ -85,10 +85,10 @@ class Calibration:
     def answer_from_past(
         self, evidence: Evidence, classes: tuple[str, ...], memory: Memory
     ) -> Answers:
-        """The answer for the latest window of a stream. It is unknown by its own novelty alone."""
+        """The answer for a stream's latest window. Unlike in `answer`, novelty is not smoothed."""
         x, probabilities, _, has_gyroscope, _ = evidence
         both = by_gyroscope(self.temperatures, has_gyroscope)
-        unsmoothed, smoothed = both[0], both[1]
+        unsmoothed, smoothed = both[0], both[1]  # by index, as this may be a Symbol
         unknown = self._novelty_of(evidence) > 1
         probabilities = np.where(unknown, 1 / len(classes), sharpen(probabilities, unsmoothed))
         if self.postures:

@@ -29,8 +29,10 @@ WITHOUT_GYROSCOPE = 0.4
 """The share of references that lack one, for a model that can do without."""
 GRAVITY_WEIGHT, TILT_WEIGHT = 3, 4
 """A distance of 1 is a factor of e in some movement, of 1.4 in gravity, or a tilt of 14°."""
-RESTING, TILT_THRESHOLD = 0.1, 35
-"""In g, less than any gait; and in degrees, more than one posture varies."""
+RESTING = 0.1
+"""In g. A window that moves less is at rest: any gait moves more."""
+TILT_THRESHOLD = 35
+"""In degrees. The tilt within one posture varies by less."""
 HALF_TURNS = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)], np.float32)
 """The four ways to slide a phone into a pocket."""
 CHUNK = 256
@@ -43,7 +45,7 @@ class Novelty:
 
     references: np.ndarray  # the measures of a sample of the training windows
     thresholds: dict[bool, float]
-    rests: np.ndarray | None = None  # if a rest must lie as in training: each way up that it had
+    rests: np.ndarray | None = None  # (n, 3) directions of gravity: see `with_rest_orientations`
 
     @classmethod
     def fit(cls, rows: Samples, spec: InputSpec, recipe: Recipe, rng: np.random.Generator) -> Self:
@@ -77,8 +79,10 @@ class Novelty:
         return np.maximum(novelty, np.where(_is_resting(x), tilt / TILT_THRESHOLD, 0))
 
     def with_rest_orientations(self, x: np.ndarray) -> Self:
-        """For a model of any orientation that lacks a posture. It would give that one another's
-        name, unless a rest counts only with the device tilted as in the windows `x`."""
+        """A copy for which a rest is novel unless the device is tilted as in some rest among `x`.
+
+        A model of any orientation that lacks a posture would otherwise mistake it for another.
+        """
         ways_up = np.unique(measures.upward(x[_is_resting(x)]).round(1), axis=0)
         ways_up /= np.linalg.norm(ways_up, axis=1, keepdims=True)
         return replace(self, rests=(HALF_TURNS[:, None] * ways_up).reshape(-1, 3))
@@ -95,10 +99,10 @@ def _references(
     if not spec.is_motion_signals:
         return rows.x[rng.permutation(len(rows))[: recipe.references]]
     x = rows.x[np.resize(rng.permutation(len(rows)), recipe.references)]
-    phones = recipe.augmentation
-    if phones.drop_gyroscope:
-        phones = replace(phones, drop_gyroscope=WITHOUT_GYROSCOPE)
-    described = _describe(phones.on_other_phones(x, spec, np.arange(len(x)), rng))
+    augmentation = recipe.augmentation
+    if augmentation.drop_gyroscope:
+        augmentation = replace(augmentation, drop_gyroscope=WITHOUT_GYROSCOPE)
+    described = _describe(augmentation.on_other_phones(x, spec, np.arange(len(x)), rng))
     return described[:, :-3] if recipe.any_orientation else described  # less the way up
 
 

@@ -30,7 +30,7 @@ LIKELIER_THAN_NOT = 0.5
 LEVEL, SENSOR_NOISE = np.radians(10), 0.007
 """A device within this angle of flat, and moving by less than this in g, may be on a table."""
 MOTIONLESS_WINDOWS = 235
-"""At any angle, so may one that shows only noise for this long: five minutes."""
+"""Five minutes. A device that shows only noise for this long may be lying somewhere, too."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class OpenSetCalibration:
         postures = np.array([*map(number_of, np.array(classes)[is_posture])])
 
         kind = np.choose(movement.argmax(1), kinds)
-        posture = sharpen(probabilities[:, is_posture], 1)
+        posture = sharpen(probabilities[:, is_posture], 1)  # normalised over the postures alone
         is_named = (kind == number_of(STILL)) & (posture.max(1) >= threshold) & ~may_be_put_down
         numbers = np.where(is_named, np.choose(posture.argmax(1), postures), kind)
         confidence = movement.max(1) * np.where(is_named, posture.max(1), 1)
@@ -121,7 +121,8 @@ def bout_means(evidence: Evidence, is_posture: np.ndarray) -> np.ndarray:
     has_shifted = np.zeros(len(up), bool)
     has_shifted[SHIFT_LAG:] = _has_shifted(up[:-SHIFT_LAG], up[SHIFT_LAG:])
     begins = (np.diff(kinds, prepend=-1) != 0) | (np.diff(evidence.stretches, prepend=-1) != 0)
-    starts = np.flatnonzero(begins | (has_shifted & (kinds == movement.shape[1] - 1)))
+    is_resting = kinds == movement.shape[1] - 1  # the last column is that of any posture
+    starts = np.flatnonzero(begins | (has_shifted & is_resting))
     lengths = np.diff(starts, append=len(kinds))
     means = np.add.reduceat(evidence.probabilities.astype(float), starts) / lengths[:, None]
     return np.repeat(means, lengths, axis=0)
@@ -157,7 +158,9 @@ def _spells(evidence: Evidence) -> list[slice]:
 def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:
     movement = spread(evidence.x)
     result = _lies_flat(evidence.x, movement)
-    for start, end in bounds(movement < NOISE) if smoothed else ():
+    if not smoothed:
+        return result
+    for start, end in bounds(movement < NOISE):
         if movement[start] < NOISE and end - start >= MOTIONLESS_WINDOWS:
             result[start:end] = True
     return result

@@ -5,7 +5,7 @@ import numpy as np
 from uci_har.metrics import LEAST_PROBABILITY, log_loss
 
 CANDIDATES = np.geomspace(0.1, 2.5, 57)
-"""Inverse temperatures, 6% apart. Rows that are all answered rightly would ask for any larger."""
+"""Inverse temperatures, 6% apart. They are capped, as with no mistakes the best is infinite."""
 
 
 def fit_inverse_temperature(y: np.ndarray, probabilities: np.ndarray) -> float:

@@ -51,8 +51,9 @@ def main(options: Namespace) -> int:
         from uci_har.report import timeline as drawing
 
         figures.check_format(options.plot)
-    free_choice = (options.engine, options.ctx) == ("auto", "cpu")
-    engine = "auto" if free_choice else model.engine(options.engine, options.ctx)
+    # Left as "auto", the engine is chosen for each recording by its length.
+    is_default = (options.engine, options.ctx) == ("auto", "cpu")
+    engine = "auto" if is_default else model.engine(options.engine, options.ctx)
 
     # Only what is printed or drawn is kept, so that a study of any size fits in memory.
     described: list[dict[str, Any]] = []

@@ -19,7 +19,7 @@ from uci_har.data.spec import InputSpec
 from uci_har.errors import HarError
 from uci_har.experiments import portable
 from uci_har.models.assembly import describe_rows
-from uci_har.models.own import OwnModel, users_code
+from uci_har.models.own import ANY_CLASSES, OwnModel, users_code
 from uci_har.training.fit import Diverged
 
 FLAT, STEPS_FIRST, CHANNELS_FIRST = "flat", "steps-first", "channels-first"
@@ -111,7 +111,7 @@ def build_estimator(own: OwnModel, classes: int, parameters: Mapping[str, Any]) 
 
 def has_parameter(own: OwnModel, name: str) -> bool:
     """By the first part of the name, as skorch lists `module` but not `module__units`."""
-    return name.partition("__")[0] in _parameters(own.build(2, {}))
+    return name.partition("__")[0] in _parameters(own.build(ANY_CLASSES, {}))
 
 
 def likely_shapes(estimator: Any) -> list[str]:

@@ -79,8 +79,9 @@ def _entry(model: Contender, load: Load, settings: Settings) -> Entry:
         return _classifier_entry(model, load, settings)
     data = load(recipe_of(model), settings)
     initial = new_model(model, data, settings)
-    starts = (p.centre for p in initial.graph.parameters.values() if p.trainable)
-    if isinstance(model, OwnModel) and any(np.ptp(values) for values in starts):
+    # A parameter that is still to be drawn has one number as its centre. Given values differ.
+    centres = (p.centre for p in initial.graph.parameters.values() if p.trainable)
+    if isinstance(model, OwnModel) and any(np.ptp(centre) > 0 for centre in centres):
         log.warning(
             "%s has weights already, and every run starts from them. If they were learnt from "
             "people who are scored here, its scores are too high.", model.name,

@@ -97,16 +97,16 @@ class Experiment:
 
     @cached_property
     def splits(self) -> dict[str, list[Split]]:
-        """Each model's folds."""
+        """Each model's folds. Models that share a Dataset share them, so they are dealt once."""
         views = {id(data): data for _, data in self.models.values()}
         dealt = {k: folds(d.train, self.folds) if self.folds else [] for k, d in views.items()}
         return {name: dealt[id(data)] for name, (_, data) in self.models.items()}
 
     def check(self) -> None:
         """Refuse to go on unless every model has the same people and the same classes."""
-        (first, expected), *others = ((k, _people(d)) for k, (_, d) in self.models.items())
-        for name, people in others:
-            if differing := sorted({person for person, _ in people ^ expected}):
+        first, expected = next(iter(self.models)), _people(self.data)
+        for name, (_, data) in self.models.items():
+            if differing := sorted({person for person, _ in _people(data) ^ expected}):
                 raise HarError(
                     f"{name} and {first} would not have the same people in each fold or test set: "
                     f"see {listed(differing)}. Use windows that every person's recordings can fill."
@@ -174,8 +174,9 @@ class Experiment:
         try:
             models = fit_in_parallel(fits, on_epoch)
         except MemoryError:
-            if not (half := len(keys) // 2):
+            if len(keys) == 1:
                 raise
+            half = len(keys) // 2
             return self.run_group(keys[:half], on_epoch) + self.run_group(keys[half:], on_epoch)
         outcomes: list[Outcome] = []
         for key, model in zip(keys, models, strict=True):

@@ -46,9 +46,8 @@ class Protocol:
             raise HarError("give `folds` or `leave_one_person_out`, not both.")
 
     def experiment(self, models: Mapping[str, Entry]) -> Experiment:
-        experiment = Experiment(
-            models, self.seeds, self.folds and int(self.folds), self.validate, self.engine, self.ctx
-        )
+        folds = None if self.folds is None else int(self.folds)  # it may be a NumPy integer
+        experiment = Experiment(models, self.seeds, folds, self.validate, self.engine, self.ctx)
         if self.leave_one_person_out:
             experiment = experiment.leaving_one_person_out()
         experiment.check()

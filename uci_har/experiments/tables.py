@@ -13,7 +13,7 @@ LEGEND = {
     "accuracy": "the share of held-out rows that are right, over all folds and seeds.",
     "macro-F1": "the mean of the classes' F1 over the same rows.",
     "difference": "accuracy less the best model's, in points, paired by person.",
-    "p": "of a paired t-test of that difference. Under 0.05, it is unlikely to be chance.",
+    "p": "from a paired t-test of that difference. Under 0.05, it is unlikely to be chance.",
     "spread": "the standard deviation of the runs' accuracies.",
     "worst person": "the lowest accuracy on any one person, and who that is.",
     "smoothed": "accuracy when neighbouring windows are used too.",

@@ -79,8 +79,8 @@ class Recogniser:
 
 class _Sensor(NamedTuple):
     values: np.ndarray  # (window, 3), with 0 for any that is no number
-    is_sound: np.ndarray  # all are numbers
-    is_there: np.ndarray  # not all are 0
+    is_sound: np.ndarray  # whether every value is finite and within range
+    is_there: np.ndarray  # whether any value is not 0
 
     @classmethod
     def of(cls, samples: np.ndarray) -> Self:

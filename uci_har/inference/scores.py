@@ -161,10 +161,11 @@ def held_out(model: Model, data: Dataset) -> HeldOut:
     met = fresh & provenance.knows_people(rows, data.study, seen)
     if rows.subjects is None or not met.any():
         return HeldOut(rows[fresh], rows[:0])
+    new = fresh & ~met
     log.warning(
         "The model has seen these people, %s: %s. %s",
         "as their rows or names show" if seen.any() else "if the same name is the same person",
         listed(np.unique(rows.subjects[met]).tolist()),
-        "They are scored apart." if (fresh & ~met).any() else "The score is not for new people.",
+        "They are scored apart." if new.any() else "The score is not for new people.",
     )
-    return HeldOut(rows[fresh & ~met] if (fresh & ~met).any() else rows[met], rows[met])
+    return HeldOut(rows[new] if new.any() else rows[met], rows[met])

@@ -21,8 +21,8 @@ COUNTER = StepCounter(RATE)
 CHUNK = 512
 """Windows at a time, to stay in the processor's cache."""
 LEAST_LIKENESS = 0.3
-"""Smoothing takes a pause, or putting the phone away, into the walk around it. Leaving out the
-windows below this probability halves the error on the training walks."""
+"""The least unsmoothed probability of a gait at which a window's steps count. Smoothing labels a
+pause as the walk around it, and leaving such windows out halves the error on the training walks."""
 GAIT_WORDS = re.compile(r"(walk|jog|hik)\w*|runs?|running|(up|down)?stairs?")
 NEGATIONS = {"no", "non", "not"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # in snake_case, CamelCase or CAPITALS

@@ -25,7 +25,7 @@ def plot_graph(model: Model) -> Figure:
     depth, counts = {"data": 0}, {name: model.weights[name].size for name in graph.trainable}
     for name, node in graph.nodes.items():
         sources = [source for source, _ in node.inputs]
-        if sources:  # operators that only rearrange weights hand their count on
+        if sources:  # it counts the weights that reach it from nodes that are off the data's path
             counts[name] = sum(counts.get(source, 0) for source in sources if source not in depth)
         if reached := [depth[source] for source in sources if source in depth]:
             depth[name] = max(reached) + 1

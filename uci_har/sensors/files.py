@@ -167,7 +167,10 @@ def name_unused(files: Iterable[Member], found: Sequence[Bundle]) -> None:
 
 
 def _by_recording(files: list[Member]) -> dict[str, list[Member]]:
-    """The files of other sensors, location among them, are left out and so never opened."""
+    """Files by their name with * for the sensor: `Gyroscope.csv` is under "*".
+
+    The files of other sensors, location among them, are left out and so never opened.
+    """
     named = [(file, sensor_named(file.path.stem)) for file in files]
     recorded = {sensor.rest for _, sensor in named if sensor and sensor.role}
     groups = defaultdict(list)

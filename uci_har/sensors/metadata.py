@@ -55,7 +55,9 @@ class Metadata:
 
     def negates(self, default: bool) -> bool:
         """Sensor Logger passes iOS's sign on unless it is set to standardise."""
-        return self.platform == "ios" and not self.standardised if self.platform else default
+        if not self.platform:
+            return default
+        return self.platform == "ios" and not self.standardised
 
     def start(self, stamped: datetime | None, first_stamp: float) -> datetime | None:
         """The first sample's time on the phone's own clock, where that is known."""

@@ -19,9 +19,10 @@ CUTOFF = 20
 REACH = 4
 """How many 50 Hz samples the low-pass looks to each side."""
 CUBIC_BELOW = 75
-"""Between samples any further apart, straight lines would flatten a footfall."""
+"""In Hz. Below this rate, linear interpolation would flatten a footfall, so it is cubic."""
 ROUND_UP = 0.3
-"""Interpolation is at a multiple of the grid's rate: for 50 Hz, the next from 60, 110 and so on."""
+"""Samples are interpolated at a whole multiple of the grid's rate. Adding this before rounding
+moves a 50 Hz grid up to the next multiple from 60 Hz, 110 Hz and so on."""
 MAX_FACTOR = 40
 """2,000 Hz is as finely as anything is interpolated."""
 ON_THE_GRID = 1e-8

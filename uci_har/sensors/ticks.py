@@ -11,7 +11,7 @@ from uci_har.sensors.features import RATE
 from uci_har.sensors.long_arrays import LongArray
 
 USUAL_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-"""They are a thousand times apart, so seldom do two give a recent date or a possible rate."""
+"""They are a thousand times apart, so at most one usually gives a recent date or possible rate."""
 POSSIBLE_RATES = (4, 2000)
 USUAL_RATE = {"s": 1100, "ms": 210, "us": 550, "ns": 550}
 """In Hz. A unit that gives a higher rate has to be confirmed by the motion. Stamps 2 apart, for

@@ -22,7 +22,7 @@ MOST_LASTING = 4
 ENOUGH_SAMPLES = 100_000
 """From which a typical size is taken."""
 TILT_SAMPLES = 20_000
-"""At which the gyroscope is compared with the tilt of gravity."""
+"""At most so many samples are used to compare the gyroscope with the tilt of gravity."""
 SEVERAL_STRIDES = 5
 """In seconds."""
 
@@ -31,11 +31,13 @@ SEVERAL_STRIDES = 5
 GENTLE, MODERATE = 1.1, 1.5
 """Bounds on the median size over the size of a second's average. At rest that ratio is 1."""
 LEAST_GRAVITY, MOST_GRAVITY, MOST_WITH_SWING = 0.8, 1.7, 2
-"""Of a second's average. Movement that is more than gentle can add to it."""
+"""The range in which the size of a second's average is taken for gravity. The last is the upper
+bound for movement that is more than `GENTLE`, which adds to the average."""
 RUNNING_MEAN = (0.93, 2.6)
 """The range of the mean size in a run."""
 RUNNING_LEAST, RUNNING_LOSS = 0.5, 3
-"""A run's average over several strides is above this, and above the mean size over this."""
+"""A run's average over several strides exceeds `RUNNING_LEAST`, and its mean size divided by
+`RUNNING_LOSS`."""
 GRAVITY_PRESENT = 0.7
 """Once the unit is known, a second's average above this is gravity."""
 GRAVITY_TOLERANCE = 0.02

@@ -43,7 +43,10 @@ static void print_cell(const char *name) {
     const char *quote = strpbrk(name, ",\"\r\n") ? "\"" : "";
     printf("%s%s", quote, strspn(name + strspn(name, SPACES), "=+-@") ? "'" : "");
     for (; *name; ++name) {
-        printf(*name == '"' ? "%c\"" : "%c", *name);
+        if (*name == '"') {
+            putchar('"'); /* CSV doubles it */
+        }
+        putchar(*name);
     }
     printf("%s", quote);
 }
