@@ -243,3 +243,30 @@ def test_a_comparison_warns_of_a_block_that_has_weights_already(nn, caplog, has_
         layer.initialize()
     compare([layer], WAVES, epochs=1, engine="mxnet")
     assert ("has weights already" in caplog.text) == has_weights
+
+
+def test_a_last_softmax_is_refused(nn, network):
+    net = network()
+    net.add(nn.HybridLambda(lambda F, x: F.softmax(x)))
+    with pytest.raises(HarError, match="ends in a softmax"):
+        train(net, TABLE)
+
+
+@pytest.mark.filterwarnings("ignore:.*unregistered container")
+def test_layers_in_a_list_are_refused(nn):
+    class Listed(nn.HybridBlock):
+        def __init__(self, classes):
+            super().__init__()
+            self.hidden, self.head = [nn.Dense(4)], nn.Dense(classes)
+
+        def hybrid_forward(self, F, x):
+            return self.head(self.hidden[0](x))
+
+    with pytest.raises(HarError, match="not in a list"):
+        train(Listed, TABLE)
+
+
+def test_a_file_may_import_mxnet_itself(script, tmp_path):
+    (tmp_path / "plain.py").write_text("from mxnet import gluon\nnet = gluon.nn.Dense(2)\n")
+    result = script("train", f"{tmp_path}/plain.py:net", "--data", "breast-cancer", "--epochs", 1)
+    assert result.returncode == 0, result.stderr

@@ -63,7 +63,10 @@ def trace_own(block: Any, shape: Shape, logits: Shape) -> Graph:
     _check_trainable(graph)
     shapes = {name: parameter.shape for name, parameter in graph.parameters.items()}
     if (found := _infer(graph, (2, *shape), shapes)["logits"]) != (2, *logits):
-        raise HarError(f"the network gives rows of shape {found[1:]}; the labels need {logits}.")
+        raise HarError(
+            f"the network gives rows of shape {found[1:]}; the labels need {logits}. End it with a "
+            "`Dense` layer of one unit for each class."
+        )
     return graph
 
 
@@ -74,6 +77,13 @@ def fresh_names() -> AbstractContextManager[Any]:
 
 def _check_trainable(graph: Graph) -> None:
     """Refuse what MXNet, or the two engines, would quietly train in another way."""
+    if strays := [name for name in graph.inputs if name != "data"]:
+        raise HarError(
+            f"Gluon does not know the layer of {strays[0]}. Keep layers as attributes or in an "
+            "`nn.HybridSequential`, not in a list or a dictionary."
+        )
+    if graph.nodes[graph.outputs["logits"][0]].op in ("softmax", "SoftmaxActivation"):
+        raise HarError("the network ends in a softmax, which the loss repeats. Return logits.")
     if not graph.trainable:
         raise HarError("the network has no parameter to train.")
     norms = [node.inputs[-1] for node in graph.nodes.values() if node.op == "BatchNorm"]
