@@ -203,3 +203,20 @@ def test_the_zips_of_a_study_do_not_stay_open(tmp_path):
     before = len(list(Path("/proc/self/fd").iterdir()))
     files = members(tmp_path)
     assert len(files) > 20 and len(list(Path("/proc/self/fd").iterdir())) <= before + 1
+
+
+def test_a_long_study_prints_no_bouts_and_ends_with_what_was_left_out(cli, tmp_path):
+    for name in "bcdefg":
+        write(tmp_path / "study" / f"{name}.csv", plain(sampled()))
+    write(tmp_path / "study" / "a.csv", "time,x,y,z\n")
+    result = cli("predict", tmp_path / "study", "--summary", tmp_path / "days.csv")
+    *_, done, left_out = result.err.splitlines()
+    assert done == f"Labelled 6 recordings, and wrote {tmp_path / 'days.csv'}."
+    assert left_out.startswith("Left out") and "a.csv" in left_out
+    assert "g.csv" in result.out and " to " not in result.out
+
+
+def test_a_table_is_not_written_under_a_workbooks_name(cli, tmp_path):
+    result = cli("predict", "demo", "--summary", tmp_path / "days.xlsx")
+    assert (result.status, list(tmp_path.iterdir())) == (2, [])
+    assert "written as CSV" in result.err

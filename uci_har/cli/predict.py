@@ -2,7 +2,7 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,6 +11,7 @@ from uci_har.calibration.calibration import UNKNOWN
 from uci_har.cli.output import Output
 from uci_har.data import demo_day
 from uci_har.data.participants import Participants
+from uci_har.errors import HarError
 from uci_har.inference.answers import needed_sensors
 from uci_har.inference.days import days_of
 from uci_har.inference.modelfile import load_model
@@ -31,6 +32,8 @@ from uci_har.storage import check_writable
 from uci_har.threads import CORES
 
 MOST_SEGMENTS = 40
+MOST_IN_DETAIL = 5
+"""Of more recordings than this, only the totals and days are printed."""
 READERS = CORES if tuning.is_tuned else 1
 """Processes that read many short files. Each imports the main module, so that must be our own."""
 
@@ -46,6 +49,10 @@ def main(options: Namespace) -> int:
     participants = Participants(options.recordings, Hints.among(vars(options)), processes=READERS)
     inputs = [options.model, *(file.path for file in participants.files), *options.recordings]
     check_writable(options.out, options.segments, options.summary, options.plot, inputs=inputs)
+    paths = (options.out, options.segments, options.summary)
+    for path in filter(None, paths):
+        if path.lower().endswith((".xlsx", ".xls")):
+            raise HarError(f"cannot write {path}: tables are written as CSV, which Excel opens.")
     if options.plot:
         from uci_har.report import figures
         from uci_har.report import timeline as drawing
@@ -59,18 +66,21 @@ def main(options: Namespace) -> int:
     described: list[dict[str, Any]] = []
     lines: list[str] = []
     panels: list[tuple[Timeline, drawing.Envelope]] = []
+    count = 0
     with ExitStack() as files:
-        paths = (options.out, options.segments, options.summary)
         tables = [CsvFile(path, files) if path else None for path in paths]
         smoothed = not options.no_smoothing
         for recording, timeline in timelines_of(participants, model, smoothed, engine):
+            count += 1
             _add_rows(timeline, *tables)
             if options.plot and len(panels) <= drawing.MOST_PANELS:  # one more brings a notice
                 panels.append((timeline, drawing.envelope(recording)))
             if options.json:
                 described.append(_described(timeline))
             else:
-                lines += _lines(timeline)
+                lines += _total_lines(timeline)
+                if len(participants.bundles) <= MOST_IN_DETAIL:
+                    lines += _segment_lines(timeline)
             del recording, timeline  # before the next is read
     if panels:
         figures.save(drawing.plot_panels(panels), options.plot)
@@ -78,7 +88,17 @@ def main(options: Namespace) -> int:
     out.json({"runs": [], "recordings": described, "errors": participants.errors})
     for line in lines:
         out.say(line)
+    if count and len(participants.bundles) > MOST_IN_DETAIL:
+        _sum_up(count, participants.errors, [*paths, options.plot])
     return 2 if participants.errors else 0
+
+
+def _sum_up(count: int, errors: Sequence[str], paths: Sequence[str | None]) -> None:
+    """In a long study, the first word of a bad recording has scrolled away."""
+    written = ", ".join(filter(None, paths))
+    log.info("Labelled %s recordings%s.", f"{count:,}", f", and wrote {written}" if written else "")
+    for error in errors:
+        log.warning("Left out: %s", error)
 
 
 def _add_rows(
@@ -116,7 +136,7 @@ def _days(timeline: Timeline) -> list[dict[str, Any]]:
     return [day_summary(timeline, day, timeline.activities) for day in days_of(timeline)]
 
 
-def _lines(timeline: Timeline) -> Iterator[str]:
+def _total_lines(timeline: Timeline) -> Iterator[str]:
     totals = timeline.totals()
     width, whole = max(map(len, totals)), sum(totals.values())
     since = f", from {timeline.started:%Y-%m-%d %H:%M:%S %Z}".rstrip() if timeline.started else ""
@@ -130,6 +150,10 @@ def _lines(timeline: Timeline) -> Iterator[str]:
         for day in _days(timeline):
             yield f"  {_day_line(day)}"
         yield ""
+
+
+def _segment_lines(timeline: Timeline) -> Iterator[str]:
+    width = max(map(len, timeline.totals()))
     for segment in timeline.segments[:MOST_SEGMENTS]:
         yield f"  {_segment_line(timeline, segment, width)}".rstrip()
     if (more := len(timeline.segments) - MOST_SEGMENTS) > 0:
