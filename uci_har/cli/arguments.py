@@ -192,7 +192,7 @@ def _page(parser: argparse.ArgumentParser) -> None:
 def _recipe(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("settings").add_argument
     add("--batch-size", type=_whole(1), metavar="N")
-    add("--learning-rate", type=float, metavar="RATE")
+    add("--learning-rate", "--lr", type=float, metavar="RATE")
     add(
         "--set",
         type=_assignment,

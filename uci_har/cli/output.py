@@ -55,9 +55,13 @@ class Output:
             aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
             self.say("  ".join([name.ljust(name_width), *aligned]))
 
+    def confusion(self, counts: list[list[int]], classes: Sequence[str]) -> None:
+        self.table(confusion_table(counts, classes))
+        self.say("Rows are the actual classes, and columns the predicted ones.")
+
     def scores(self, run: Run, data: Dataset) -> None:
         scores = run.scores
-        self.table(confusion_table(scores.confusion, run.classes))
+        self.confusion(scores.confusion, run.classes)
         self.table(per_class(scores, run.classes))
         self.say()
         if scores.per_person:

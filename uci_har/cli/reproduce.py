@@ -13,7 +13,6 @@ from uci_har.engines.devices import select_engine
 from uci_har.engines.engine import Engine
 from uci_har.experiments import published
 from uci_har.experiments.runs import Run
-from uci_har.experiments.summary import confusion_table
 from uci_har.inference.scores import Scores
 from uci_har.models.assembly import inference_graph
 from uci_har.models.recipes import find_recipe
@@ -49,7 +48,7 @@ def main(options: Namespace) -> None:
 
     # 4. The confusion table, on the test set.
     scores = Scores.of(data.test, model.probabilities(data.test.x, engine))
-    out.table(confusion_table(scores.confusion, model.classes))
+    out.confusion(scores.confusion, model.classes)
     out.say(f"\nTest accuracy{simulated(data)}: {scores.accuracy:.2%}")
     if comparable:
         out.say(f"Published: {published.ACCURACY:.2%}. {_context(scores.accuracy)}")
