@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.exports import sampled, sensor_logger, wave, write
@@ -70,6 +71,19 @@ def test_the_python_runs(desk, capsys):
 def test_the_comparison_runs_from_python(desk, capsys):
     exec("\n".join(blocks(COMPARING, "python")), {})
     assert "forest" in capsys.readouterr().out and Path("table.tex").exists()
+
+
+def test_a_recording_is_written_as_the_c_example_reads_it(desk):
+    exec(blocks(ROOT / "docs" / "devices.md", "python")[0], {})
+    acceleration = np.loadtxt("samples.csv", delimiter=",")[:, :3]
+    np.testing.assert_allclose(acceleration.mean(0), sampled().acc.mean(0), atol=0.01)
+
+
+def test_a_study_is_added_up_by_person_and_date(desk, cli):
+    cli("predict", "my_recordings", "--summary", "study.csv")
+    exec(blocks(ROOT / "docs" / "days.md", "python")[0], names := {})
+    seconds = 3600 * names["days"].hours_recorded.droplevel("date")
+    assert seconds.to_dict() == pytest.approx({"ann": 40, "bo": 40}, abs=2)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -2,6 +2,9 @@
  *
  * Call har_init, then give har_push each sample, at HAR_RATE samples a second. After a pause in
  * the samples, call har_init again.
+ *
+ * Its RAM is one har_recogniser and a little stack. One call of har_push in HAR_STRIDE runs the
+ * whole network, so call it from a task or the main loop, not from an interrupt handler.
  */
 #ifndef HAR_H
 #define HAR_H
@@ -33,8 +36,8 @@ typedef struct {
     har_activity activity; /* smoothed over the windows so far */
     float probability; /* of that activity, or 0 if it is unknown */
     int unknown; /* 1 for an unfamiliar movement, or a window with a broken sample */
-    int steps; /* counted since the last answer */
-    float probabilities[HAR_CLASSES]; /* what the network made of this window on its own */
+    int steps; /* counted since the last answer; each about two seconds after it was taken */
+    float probabilities[HAR_CLASSES]; /* of this window alone, in the order of har_class_names */
 } har_answer;
 
 /* All the memory that it needs. Make it static, as it is too large for most stacks. */
