@@ -34,6 +34,7 @@ KINDS = {name: name for name in CLASSES} | dict.fromkeys((*POSTURES, STILL, NOT_
 COLUMNS = (STILL, "WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "JOGGING")
 ENGINE = "xla"
 SLOW_RATES = (25, 12.5, 10)
+FLIGHT_SECONDS, LANDING_SECONDS = (6.5, 10), 10
 
 
 def main(source: Path, ctx: str) -> None:
@@ -54,6 +55,8 @@ def main(source: Path, ctx: str) -> None:
     header = ("", "Movement", "Sure and wrong", "Other called a gait")
     header += ("Postures named", "Named correctly")
     publish(PAGE, "unseen", header, [(name, *_scores(table)) for name, table in variants.items()])
+    rows = [(f"{seconds} s", *_flights(model, trials, seconds)) for seconds in FLIGHT_SECONDS]
+    publish(PAGE, "flights", ("A flight of", "Wearers", "Found", "With `--no-smoothing`"), rows)
     publish(PAGE, "steps", ("", "Measured"), _steps(model, trials))
 
     rows = [_whole(model, source.with_name(name)) for name in ("hapt_raw.zip", "motionsense.zip")]
@@ -144,6 +147,38 @@ def _scores(table: pd.DataFrame) -> list[str]:
         (named.answer == named.truth).mean(),
     ]
     return list(map(_percent, scores))
+
+
+def _flights(model: Model, trials: Sequence[Trial], seconds: float) -> tuple[str, ...]:
+    """The recall of a flight up and a flight down, spliced between one wearer's walks."""
+    route = ["walking", "upstairs", "walking", "downstairs", "walking"]
+    lengths = [int(RATE * (LANDING_SECONDS if leg == "walking" else seconds)) for leg in route]
+    truth = np.repeat([NAMES[leg] for leg in route], lengths)
+    longest: dict[tuple, dict[str, Trial]] = {}
+    for trial in sorted(trials, key=lambda trial: len(trial.samples)):
+        wearer = trial.data_set, trial.person, trial.placement
+        longest.setdefault(wearer, {})[trial.activity] = trial
+
+    recordings = []
+    for own in longest.values():
+        legs = zip(route, lengths, strict=True)
+        parts = [_middle(own[leg].samples, length) for leg, length in legs if leg in own]
+        if sum(map(len, parts)) == len(truth):
+            recordings.append(_recording(own["walking"]._replace(samples=np.vstack(parts))))
+
+    def recall(smooth: bool) -> str:
+        answers = [
+            (truth[int(RATE * (window.start + window.end) / 2)], window.activity)
+            for recording in recordings
+            for window in predict(recording, model, smooth=smooth, engine=ENGINE).windows
+        ]
+        return _percent(np.mean([label == found for label, found in answers if label != "WALKING"]))
+
+    return str(len(recordings)), recall(smooth=True), recall(smooth=False)
+
+
+def _middle(samples: np.ndarray, length: int) -> np.ndarray:
+    return samples[max(0, len(samples) - length) // 2 :][:length]
 
 
 def _steps(model: Model, trials: Sequence[Trial]) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from uci_har.calibration.smoothing import STAY, smooth
+from uci_har.calibration.smoothing import STAY, even_transitions, smooth
 from uci_har.data.dataset import Samples
 from uci_har.inference.scores import Scores
 from uci_har.metrics import calibration_error
@@ -71,4 +71,5 @@ def test_smoothing_a_long_recording_is_one_pass_each_way(sureness):
         later = evidence[-step] * backward[-step]
         backward[-step - 1] = transitions @ later / later.sum()
     expected = forward * backward / (forward * backward).sum(1, keepdims=True)
-    np.testing.assert_allclose(smooth(evidence, np.zeros(700), stay=0.99), expected, rtol=1e-9)
+    found = smooth(evidence, np.zeros(700), even_transitions(evidence.shape[1], stay=0.99))
+    np.testing.assert_allclose(found, expected, rtol=1e-9)

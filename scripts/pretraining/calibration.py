@@ -47,7 +47,7 @@ class TrialAnswers(NamedTuple):
         """The probabilities of each window's bout, had the network been given that temperature."""
         probabilities = sharpen(self.evidence.probabilities, inverse_temperature)
         evidence = self.evidence._replace(probabilities=probabilities)
-        return bout_means(evidence, IS_POSTURE)[self.is_as_labelled]
+        return bout_means(evidence, CLASSES)[self.is_as_labelled]
 
 
 def calibrate(model: Model, trials: Sequence[Trial], held_out: Sequence[HeldOut]) -> Model:

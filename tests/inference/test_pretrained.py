@@ -154,3 +154,9 @@ def test_a_walk_shows_the_way_up_only_while_the_phone_stays_as_it_was(model, at_
 def test_evaluate_gives_the_score_of_its_timelines_too(model, hapt):
     scores = evaluate(model, hapt)
     assert scores.accuracy < 0.95 < scores.smoothed_accuracy
+
+
+def test_short_flights_of_stairs_survive_smoothing(model, beside_real_data):
+    file = beside_real_data("recordings") / "phyphox" / "stairs_front_pocket_p1.csv"
+    bouts = [segment.activity for segment in predict(file, model).segments]
+    assert bouts[:8] == ["WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS"] * 4  # about 6 s each

@@ -10,7 +10,7 @@ from uci_har.calibration.measures import by_gyroscope
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.novelty import Novelty
 from uci_har.calibration.posture import Postures
-from uci_har.calibration.smoothing import smooth, smooth_from_past
+from uci_har.calibration.smoothing import even_transitions, smooth, smooth_from_past
 from uci_har.calibration.temperature import fit_inverse_temperature, sharpen
 from uci_har.data.dataset import UNLABELLED, Samples
 from uci_har.data.spec import Schema
@@ -93,7 +93,8 @@ class Calibration:
         probabilities = np.where(unknown, 1 / len(classes), sharpen(probabilities, unsmoothed))
         if self.postures:
             probabilities, _ = self.postures.reweigh_from_past(probabilities, x, classes, memory)
-        return _decided(sharpen(smooth_from_past(probabilities, memory), smoothed), unknown)
+        probabilities = smooth_from_past(probabilities, memory, even_transitions(len(classes)))
+        return _decided(sharpen(probabilities, smoothed), unknown)
 
     def _novelty_of(self, evidence: Evidence) -> np.ndarray:
         if self.novelty is None:

@@ -11,7 +11,7 @@ from uci_har.calibration.calibration import UNKNOWN, Answers, Evidence
 from uci_har.calibration.measures import LONG_GAP, NOISE, by_gyroscope, spread, upward
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.posture import Postures
-from uci_har.calibration.smoothing import smooth, smooth_from_past
+from uci_har.calibration.smoothing import even_transitions, smooth, smooth_from_past
 from uci_har.calibration.temperature import sharpen
 from uci_har.metrics import bounds
 from uci_har.sensors.long_arrays import LongArray
@@ -21,6 +21,9 @@ STILL = "STILL"
 POSTURES = ("SITTING", "STANDING", "LAYING")
 STAY = 0.99
 """The chance that the next window has the same kind of movement: bouts of about two minutes."""
+ON_FOOT = ("WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS")
+CHANGE_ON_FOOT = 0.05
+"""The chance of a change between any two of those, since a flight of stairs takes only seconds."""
 OVERLAP = 0.5
 """Neighbours share half their samples, so each window counts as half a piece of evidence."""
 SHIFT, SHIFT_LAG = np.radians(6), 2
@@ -49,7 +52,7 @@ class OpenSetCalibration:
         is_posture = np.isin(classes, POSTURES)
         threshold = np.full(len(evidence.x), self.thresholds[evidence.has_gyroscope])
         if smoothed:
-            probabilities = bout_means(evidence, is_posture)
+            probabilities = bout_means(evidence, classes)
             inverse_temperature = self.inverse_temperatures[evidence.has_gyroscope]
             movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
             for spell in _spells(evidence):
@@ -72,7 +75,7 @@ class OpenSetCalibration:
         """The answer for the latest window of a stream, from its bout and the walking so far."""
         x, _, _, has_gyroscope, _ = evidence
         is_posture = np.isin(classes, POSTURES)
-        probabilities = _bout_mean_so_far(evidence, is_posture, memory)
+        probabilities = _bout_mean_so_far(evidence, classes, memory)
         inverse_temperature = by_gyroscope(self.inverse_temperatures, has_gyroscope)
         movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
         probabilities, has_walked = self.postures.reweigh_from_past(
@@ -109,14 +112,24 @@ def movements(probabilities: np.ndarray, is_posture: np.ndarray) -> np.ndarray:
     return np.column_stack([probabilities[:, ~is_posture], probabilities[:, is_posture].sum(1)])
 
 
-def bout_means(evidence: Evidence, is_posture: np.ndarray) -> np.ndarray:
+def movement_transitions(classes: tuple[str, ...]) -> np.ndarray:
+    """Between the columns of `movements`."""
+    kinds = [*(name for name in classes if name not in POSTURES), STILL]
+    on_foot = np.isin(kinds, ON_FOOT)
+    changes = even_transitions(len(kinds), STAY)
+    changes[np.ix_(on_foot, on_foot)] = CHANGE_ON_FOOT
+    np.fill_diagonal(changes, 0)
+    return changes + np.diag(1 - changes.sum(1))
+
+
+def bout_means(evidence: Evidence, classes: tuple[str, ...]) -> np.ndarray:
     """Smoothing finds the bouts, and each window gets its bout's mean probabilities.
 
     The smoothed probabilities themselves would be far too sure: a network that misjudges someone's
     gait does so in every window, and a hundred windows know little more than five.
     """
-    movement = sharpen(movements(evidence.probabilities, is_posture), OVERLAP)
-    kinds = smooth(movement, evidence.stretches, STAY).argmax(1)
+    movement = sharpen(movements(evidence.probabilities, np.isin(classes, POSTURES)), OVERLAP)
+    kinds = smooth(movement, evidence.stretches, movement_transitions(classes)).argmax(1)
     up = upward(evidence.x)
     has_shifted = np.zeros(len(up), bool)
     has_shifted[SHIFT_LAG:] = _has_shifted(up[:-SHIFT_LAG], up[SHIFT_LAG:])
@@ -128,10 +141,10 @@ def bout_means(evidence: Evidence, is_posture: np.ndarray) -> np.ndarray:
     return np.repeat(means, lengths, axis=0)
 
 
-def _bout_mean_so_far(evidence: Evidence, is_posture: np.ndarray, memory: Memory) -> np.ndarray:
+def _bout_mean_so_far(evidence: Evidence, classes: tuple[str, ...], memory: Memory) -> np.ndarray:
     """`bout_means` for the latest window of a stream."""
-    movement = sharpen(movements(evidence.probabilities, is_posture), OVERLAP)
-    kind = smooth_from_past(movement, memory, STAY).argmax(1)
+    movement = sharpen(movements(evidence.probabilities, np.isin(classes, POSTURES)), OVERLAP)
+    kind = smooth_from_past(movement, memory, movement_transitions(classes)).argmax(1)
     goes_on = kind == memory.delayed("kind", kind, 1)
 
     up = upward(evidence.x)

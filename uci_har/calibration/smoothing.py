@@ -16,27 +16,36 @@ SETTLED = 1e-14
 """A prior that changes by less has changed only in its rounding."""
 
 
-def smooth(probabilities: np.ndarray, recordings: np.ndarray, stay: float = STAY) -> np.ndarray:
-    """Each window's probabilities given its whole recording: the forward-backward algorithm."""
+def even_transitions(classes: int, stay: float = STAY) -> np.ndarray:
+    """(classes, classes): the chance of each class in the next window, with every change alike."""
+    return np.where(np.eye(classes), stay, (1 - stay) / (classes - 1))
+
+
+def smooth(
+    probabilities: np.ndarray, recordings: np.ndarray, transitions: np.ndarray | None = None
+) -> np.ndarray:
+    """Each window's probabilities given its whole recording: the forward-backward algorithm.
+
+    The `transitions` must be symmetric, as both passes use them.
+    """
     evidence = probabilities.astype(np.float64).clip(LEAST_EVIDENCE)
-    from_past = _priors(evidence, recordings, stay)
-    from_future = _priors(evidence[::-1], recordings[::-1], stay)[::-1]
+    if transitions is None:
+        transitions = even_transitions(evidence.shape[1])
+    from_past = _priors(evidence, recordings, transitions)
+    from_future = _priors(evidence[::-1], recordings[::-1], transitions)[::-1]
     return normalised(from_past * evidence * from_future)
 
 
-def smooth_from_past(probabilities: np.ndarray, memory: Memory, stay: float = STAY) -> np.ndarray:
+def smooth_from_past(
+    probabilities: np.ndarray, memory: Memory, transitions: np.ndarray
+) -> np.ndarray:
     """One window's probabilities given those before it: the forward pass alone."""
-    prior = _next_prior(memory.recall("belief", *probabilities.shape), stay)  # at first, even
+    belief, least = memory.recall("belief", *probabilities.shape), transitions.min()
+    prior = belief @ (transitions - least) + least  # so that the first belief, of zeros, is even
     return memory.keep("belief", normalised(prior * probabilities.clip(LEAST_EVIDENCE)))
 
 
-def _next_prior(belief: np.ndarray, stay: float) -> np.ndarray:
-    """What the probabilities of one window's classes say of the next window's."""
-    switch = (1 - stay) / (belief.shape[-1] - 1)
-    return (stay - switch) * belief + switch
-
-
-def _priors(evidence: np.ndarray, recordings: np.ndarray, stay: float) -> np.ndarray:
+def _priors(evidence: np.ndarray, recordings: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     """Each window's prior, given the windows before it in its recording.
 
     A step for each window would be slow. So every block is worked through from a guess of its first
@@ -52,6 +61,6 @@ def _priors(evidence: np.ndarray, recordings: np.ndarray, stay: float) -> np.nda
         for step in range(min(BLOCK, len(evidence))):
             rows = firsts[firsts + step < len(evidence)] + step
             rows = rows[goes_on[rows]]
-            priors[rows + 1] = _next_prior(normalised(priors[rows] * evidence[rows]), stay)
+            priors[rows + 1] = normalised(priors[rows] * evidence[rows]) @ transitions
         firsts = followers[(np.abs(priors[followers] - guesses) > SETTLED).any(axis=1)]
     return priors
