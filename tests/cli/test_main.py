@@ -11,11 +11,6 @@ from uci_har import load_model
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "uci_har.py"
 TRAIN = ("train", "mlp", "--data", "demo")
-ENDINGS = {
-    "Ctrl-C": (lambda process: process.send_signal(signal.SIGINT), 130, "Interrupted."),
-    "closed pipe": (lambda process: process.stdout.close(), 141, ""),
-    "kill": (lambda process: process.terminate(), 143, ""),
-}
 
 
 def start(*arguments, stdout=subprocess.PIPE):
@@ -28,15 +23,16 @@ def start(*arguments, stdout=subprocess.PIPE):
         signal.signal(signal.SIGINT, before)
 
 
-@pytest.mark.parametrize("how", ENDINGS)
+@pytest.mark.parametrize("how", ["Ctrl-C", "closed pipe"])
 def test_a_run_that_is_cut_off_ends_quietly_and_keeps_the_old_file(tmp_path, how):
     (tmp_path / "model.har").write_text("the old file")
     process = start(*TRAIN, "--epochs", 60_000, "--out", tmp_path / "model.har")
     next(line for line in process.stdout if line.startswith("Epoch"))
-    cut_off, *expected = ENDINGS[how]
-    cut_off(process)
+    process.send_signal(signal.SIGINT) if how == "Ctrl-C" else process.stdout.close()
     _, errors = process.communicate(timeout=60)
-    assert [process.returncode, errors.strip()] == expected
+    assert (process.returncode, errors.strip()) == (
+        (130, "Interrupted.") if how == "Ctrl-C" else (141, "")
+    )
     assert [file.read_text() for file in tmp_path.iterdir()] == ["the old file"]
 
 

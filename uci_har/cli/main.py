@@ -4,7 +4,6 @@ import gc
 import importlib
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
@@ -13,14 +12,13 @@ from uci_har.cli.terminal import PrintableFormatter, escape_what_cannot_be_encod
 from uci_har.errors import HarError
 from uci_har.tuning import tune_for_recordings, tune_process
 
-INTERRUPTED, BROKEN_PIPE, TERMINATED = 130, 141, 143
+INTERRUPTED, BROKEN_PIPE = 130, 141
 """Exit statuses: 128 plus the signal, as shells report them."""
 
 
 def run_process() -> None:
     """What `uci-har` runs. Unlike `main`, it has the process to itself."""
     tune_process()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # so half-written files go
     status = main()
     gc.freeze()  # or Python sweeps the libraries' objects several times on its way out
     sys.exit(status)
