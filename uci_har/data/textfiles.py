@@ -71,7 +71,7 @@ def _first_fault(file: File, columns: int, allowed: range | None) -> str:
                 value = float(field)
             except ValueError:
                 value = math.nan
-            # NaN fails the comparison too. Python takes 1_000 for a number, but NumPy does not.
+            # NaN fails the comparison too. Python takes 1_000 for a number, but pandas does not.
             if not abs(value) < FLOAT32_MAX or "_" in field:
                 return f"{file}, line {number}, column {column}: {field[:40]!r} is not a number."
             if allowed is not None and value not in allowed:
