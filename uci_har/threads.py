@@ -5,11 +5,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-_USABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-CORES = min(4, _USABLE or 1)
-"""That are used. More would wait for the main thread, and each needs memory of its own."""
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
+
+
+def core_count() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+CORES = min(4, core_count())
+"""That are used. More would wait for the main thread, and each needs memory of its own."""
 
 
 def in_threads(function: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list[_Result]:

@@ -145,7 +145,7 @@ def test_the_number_of_cores_in_use_changes_no_result(monkeypatch, count, small_
     data = load_data("demo")
     experiment = Experiment(grid_entries(find_recipe("rnn"), data, {"epochs": 1}, {}), range(4))
     expected = [run.train_loss for run in experiment.run()]
-    monkeypatch.setattr("uci_har.engines.xla.cores.count", lambda: count)
+    monkeypatch.setattr("uci_har.engines.xla.cores.core_count", lambda: count)
     assert [run.train_loss for run in experiment.run()] == expected
 
 

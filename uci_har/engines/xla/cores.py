@@ -5,7 +5,6 @@ Giving two cores half of each batch makes such a fit 1.4 to 1.8 times as fast. I
 rounding, so whether it is done depends on the network and the batch size alone.
 """
 
-import os
 import threading
 from collections import defaultdict
 from functools import cache
@@ -20,6 +19,7 @@ from jaxlib.xla_client import make_cpu_client
 
 from uci_har.engines.engine import Optimizer
 from uci_har.engines.graph import Graph
+from uci_har.threads import core_count
 
 AXIS = "cores"
 UNSPLIT: dict[str, Any] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
@@ -28,10 +28,6 @@ a loop. Without that, `motionnet` trains 1.6 times as fast. Matrix products are 
 launching = threading.RLock()
 """Programs that share two cores must reach both in the same order."""
 _users: dict[int, WeakSet[object]] = defaultdict(WeakSet)
-
-
-def count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache
@@ -43,7 +39,7 @@ def devices(pair: int) -> list[Any]:
 
 def least_busy_pair(user: object) -> Mesh:
     with launching:
-        pair = min(range(max(1, count() // 2)), key=lambda pair: len(_users[pair]))
+        pair = min(range(max(1, core_count() // 2)), key=lambda pair: len(_users[pair]))
         _users[pair].add(user)
         return Mesh(devices(pair), (AXIS,))
 

@@ -24,7 +24,7 @@ class XLAEngine:
         self.versions = {"jax": jax.__version__}
         if gpu is None:
             self.device, self._device = "cpu", cores.devices(0)[0]
-            self.threads, self.max_parallel_runs = cores.count(), 1
+            self.threads, self.max_parallel_runs = cores.core_count(), 1
         else:
             self.device, self._device = f"gpu:{gpu}", jax.devices("gpu")[gpu]
             self.threads, self.max_parallel_runs = 1, GPU_RUNS
