@@ -23,6 +23,7 @@ benchmark: .venv/installed-dev .venv-peers/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
+	if [ "$$(uname)" = Linux ]; then $(BIN)/python -m pip install --quiet --no-deps mxnet==1.9.1; fi
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -14,7 +14,7 @@ from jax._src import xla_bridge
 def state():
     return [
         dict(os.environ), dict(jax.config.values), gc.get_threshold(), gc.get_freeze_count(),
-        warnings.showwarning, "bool" in vars(numpy), numpy.random.get_state()[1].tolist(),
+        warnings.showwarning, "NaN" in vars(numpy), numpy.random.get_state()[1].tolist(),
     ]
 
 before = state()

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,25 @@ _WHILE_BINDING = {
 }
 _UNNEEDED = ["onnx", "scipy", "sklearn"]
 """MXNet imports these if it can, for parts that are not used here."""
-if sys.version_info < (3, 12):
-    _UNNEEDED.append("setuptools")  # or its slower distutils stands in for Python's own
+_REMOVED_CONSTANTS = {
+    "PZERO": 0.0, "NZERO": -0.0, "Inf": np.inf, "PINF": np.inf, "NINF": -np.inf,
+    "NAN": np.nan, "NaN": np.nan,
+}  # fmt: skip
+_REMOVED_FUNCTIONS = (
+    "alltrue",
+    "in1d",
+    "msort",
+    "trapz",
+    "mirr",
+    "npv",
+    "pmt",
+    "ppmt",
+    "pv",
+    "rate",
+)
+"""Names that NumPy has dropped. MXNet reads them on import, and Gluon calls none."""
+_NEED_DISTUTILS = ("mxnet.numpy_dispatch_protocol", "mxnet.numpy_op_fallback")
+"""Python has dropped distutils. These only extend `mx.np`, so empty modules stand in for them."""
 
 
 def _spec(package: str) -> Any:
@@ -103,8 +121,11 @@ def _import() -> Any:
         return loaded
     if platform.machine() == "aarch64":
         _stand_in_for_arm_libraries()
-    # It still uses an alias that NumPy 1.24 removed.
-    with _lent(vars(np), {"bool": bool}), warnings.catch_warnings(action="ignore"):
+    with (
+        _lent(vars(np), _REMOVED_CONSTANTS | dict.fromkeys(_REMOVED_FUNCTIONS)),
+        _lent(sys.modules, {name: ModuleType(name) for name in _NEED_DISTUTILS}),
+        warnings.catch_warnings(action="ignore"),
+    ):
         if tuning.is_tuned:
             _import_quickly()
         return importlib.import_module("mxnet")
@@ -140,8 +161,8 @@ try:
     mx: Any = _import()
 except (ImportError, OSError) as error:
     raise HarError(
-        f"this needs MXNet, which could not be loaded ({error}). It runs on Linux with Python 3.11 "
-        "or 3.12: `pip install mxnet==1.9.1`. Default networks run without it, with `--engine xla`."
+        f"this needs MXNet, which could not be loaded ({error}). On Linux, run `pip install "
+        "--no-deps mxnet==1.9.1`. Default networks run without it, with `--engine xla`."
     ) from error
 
 gluon: Any = mx.gluon

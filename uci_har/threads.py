@@ -3,10 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 
 
 def core_count() -> int:
@@ -18,7 +14,9 @@ CORES = min(4, core_count())
 """That are used. More would wait for the main thread, and each needs memory of its own."""
 
 
-def in_threads(function: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list[_Result]:
+def in_threads[Part, Result](
+    function: Callable[[Part], Result], parts: Sequence[Part]
+) -> list[Result]:
     """The result for each part. A single part starts no thread, which a short file would notice."""
     if len(parts) < 2:
         return [function(part) for part in parts]

@@ -75,7 +75,7 @@ def _mxnet(gpu: int | None, capability: int | None) -> Engine:
     if gpu is not None and not built_with_cuda():
         raise HarError(
             "the installed MXNet has no CUDA support. Use `--engine xla`, or swap the wheel: "
-            "`pip uninstall -y mxnet && pip install mxnet-cu117==1.9.1`."
+            "`pip uninstall -y mxnet && pip install --no-deps mxnet-cu117==1.9.1`."
         )
     return MXNetEngine(gpu)
 
@@ -94,7 +94,7 @@ def _xla(gpu: int | None) -> Engine:
         return XLAEngine(gpu)
     except (RuntimeError, IndexError) as error:
         raise HarError(
-            f"JAX cannot use the GPU ({error}). It needs NVIDIA driver 525 or later; on Ubuntu, "
+            f"JAX cannot use the GPU ({error}). It needs NVIDIA driver 580 or later; on Ubuntu, "
             f"run `sudo ubuntu-drivers install`. {_OR_CPU}"
         ) from error
 
