@@ -111,7 +111,7 @@ class Table:
         lines = -self.skipped
         with _naming_faults(self.name), self.opener() as file:
             while lines <= rows and (block := file.read(BLOCK)):
-                lines += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         return lines > rows
 
     def chunks(

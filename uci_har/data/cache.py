@@ -35,7 +35,7 @@ def cached(name: str, sources: Iterable[Path], parse: Callable[[], Arrays]) -> A
     trim_cache(entry.parent)
     try:
         with replacing(entry) as scratch:
-            np.savez(scratch, stamp=stamp, **arrays)
+            np.savez(scratch, allow_pickle=False, stamp=stamp, **arrays)
     except HarError as error:
         log.warning("Going on without a cache: %s", error)
     return arrays

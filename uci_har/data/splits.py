@@ -112,7 +112,7 @@ def _whole_groups(
     chosen: list[int] = []
     for group in rng.permutation(len(names)):
         if len(chosen) < wanted and (left[has_class[group]] > 1).all():
-            chosen.append(group)
+            chosen.append(int(group))
             left -= has_class[group]
     return np.isin(group_of, chosen)
 

@@ -138,7 +138,7 @@ class Symbol(NDArrayOperatorsMixin):
         return ~(~self).any(axis)
 
     def _reduced(self, op: str, axis: int | None = None, keepdims: bool = False) -> "Symbol":
-        shape = np.zeros(self.shape).sum(axis, keepdims=keepdims).shape
+        shape = np.shape(np.add.reduce(np.zeros(self.shape), axis, keepdims=keepdims))
         axes = tuple(range(self.ndim)) if axis is None else axis % self.ndim
         return self.tape.record(op, [self], shape, axis=axes, keepdims=keepdims)
 
@@ -204,7 +204,7 @@ def _power(x: Value, exponent: Value) -> Symbol:
 
 
 _UNARY = ("abs", "arccos", "exp", "floor", "log", "sqrt", "square", "zeros_like")
-_BINARY = {
+_BINARY: dict[np.ufunc, str] = {
     **{np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: "div"},
     **{np.maximum: "maximum", np.minimum: "minimum", np.greater: "greater"},
     **{np.bitwise_and: "minimum", np.bitwise_or: "maximum"},

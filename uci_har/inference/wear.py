@@ -61,7 +61,7 @@ def _epochs(stretch: Stretch) -> Iterator[Epoch]:
         x = stretch.samples[first : edges[-1]].reshape(number, size, stretch.samples.shape[1])
         times = (stretch.start + edges / RATE).tolist()
         yield from map(Epoch, times, times[1:], gravity(x).tolist(), spread(x).tolist())
-        first = edges[-1]
+        first = int(edges[-1])
 
 
 def _continues(run: list[Epoch], epoch: Epoch) -> bool:

@@ -80,7 +80,7 @@ def plot_confusion(confusion: ArrayLike, classes: Sequence[str]) -> Figure:
         names = [short(name) for name in classes]
         axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(names)), names)
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts).tolist():
             ink = "white" if shares[row, column] > 0.4 else "black"
             size = 9 if len(classes) < 9 else 6
             count = str(counts[row, column])

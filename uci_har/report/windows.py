@@ -66,7 +66,7 @@ def plot_importance(model: Model, rows: Samples, engine: str | Engine = "auto") 
     usual = log_loss(rows.y, model.probabilities(x, engine))
     for group in np.array_split(np.arange(width), min(width, MOST_SHUFFLES)):
         x[..., group] = np.roll(rows.x[..., group], 1, axis=0)
-        name = " to ".join(dict.fromkeys([names[group[0]], names[group[-1]]]))
+        name = " to ".join(dict.fromkeys([names[int(group[0])], names[int(group[-1])]]))
         rises[name] = log_loss(rows.y, model.probabilities(x, engine)) - usual
         x[..., group] = rows.x[..., group]
     largest = sorted(rises.items(), key=lambda item: -item[1])[:MOST_INPUTS]

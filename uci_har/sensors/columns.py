@@ -63,7 +63,7 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
                     line = chunk.index[row]
                     faults[line] = table.fault(cells[missing[row].argmax()], line)
                 bad |= faulty
-        dropped += bad.sum()
+        dropped += int(bad.sum())
         if (count := count + len(chunk)) > MAX_ROWS:
             raise _too_long(table)
     if dropped > max(1, BAD_LINES * count):

@@ -220,9 +220,10 @@ class Groups:
         changes = restarts = 0
         for rows in groups:
             changed = piecewise(_differs_from_last, tags.codes[rows], margin=1)
-            changes += np.count_nonzero(changed)
+            changes += int(np.count_nonzero(changed))
             if stamps is not None and changed.any():
-                restarts += np.count_nonzero(changed & piecewise(_falls, stamps[rows], margin=1))
+                falls = piecewise(_falls, stamps[rows], margin=1)
+                restarts += int(np.count_nonzero(changed & falls))
         if not changes:
             return False
         restarting = restarts > RESTART_SHARE * changes and column != self._label

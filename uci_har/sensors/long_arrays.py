@@ -196,7 +196,7 @@ def loaded(array: LongArray) -> np.ndarray:
 
 def row_numbers(rows: range) -> LongArray:
     parts = (rows[part] for part in slices(len(rows)))
-    return joined(np.arange(part.start, part.stop, part.step, np.int32) for part in parts)
+    return joined(np.arange(part.start, part.stop, part.step, dtype=np.int32) for part in parts)
 
 
 def accumulated(operation: np.ufunc, parts: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -182,7 +182,7 @@ def find_clock(layout: Layout, first: pd.DataFrame, hints: Hints) -> Clock | Non
         is_fine_and_dated = (
             2 * clock.distinct_stamps > finest and clock.first_datetime() is not None
         )
-        return advances, is_own, takes_the_unit, is_fine_and_dated, clock.distinct_stamps
+        return bool(advances), is_own, takes_the_unit, is_fine_and_dated, clock.distinct_stamps
 
     if chosen := max(clocks, key=merit, default=None):
         datetimes = (clock.first_datetime() for clock in clocks if clock is not chosen)
@@ -191,7 +191,7 @@ def find_clock(layout: Layout, first: pd.DataFrame, hints: Hints) -> Clock | Non
 
 
 def _count_timed(stamps: LongArray) -> int:
-    return np.count_nonzero(piecewise(np.isfinite, stamps))
+    return int(np.count_nonzero(piecewise(np.isfinite, stamps)))
 
 
 def _iso_seconds(cells: pd.Series) -> np.ndarray:

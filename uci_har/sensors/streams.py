@@ -158,7 +158,7 @@ def _stream(
         present &= np.logical_or.accumulate(piecewise(lambda rows: rows.any(axis=1), values))
     dropped = 0
     if not present.all():
-        dropped = len(seconds) - np.count_nonzero(piecewise(np.isfinite, seconds))
+        dropped = len(seconds) - int(np.count_nonzero(piecewise(np.isfinite, seconds)))
         seconds, values, codes = seconds[present], values[present], codes[present]
     if len(seconds) < 2:
         return Stream(seconds, values)
