@@ -94,8 +94,9 @@ def _xla(gpu: int | None) -> Engine:
         return XLAEngine(gpu)
     except (RuntimeError, IndexError) as error:
         raise HarError(
-            f"JAX cannot use the GPU ({error}). It needs NVIDIA driver 580 or later; on Ubuntu, "
-            f"run `sudo ubuntu-drivers install`. {_OR_CPU}"
+            f"JAX cannot use the GPU ({error}). The `gpu` extra needs NVIDIA driver 580 or later; "
+            "on Ubuntu, run `sudo ubuntu-drivers install`. For an older card or driver, see "
+            f"docs/installation.md. {_OR_CPU}"
         ) from error
 
 
