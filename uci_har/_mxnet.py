@@ -4,12 +4,13 @@ import ctypes
 import importlib.util
 import os
 import platform
+import re
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -44,6 +45,7 @@ _REMOVED_FUNCTIONS = (
 """Names that NumPy has dropped. MXNet reads them on import, and Gluon calls none."""
 _NEED_DISTUTILS = ("mxnet.numpy_dispatch_protocol", "mxnet.numpy_op_fallback")
 """Python has dropped distutils. These only extend `mx.np`, so empty modules stand in for them."""
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 
 
 def _spec(package: str) -> Any:
@@ -116,6 +118,15 @@ def _lent(namespace: MutableMapping[str, Any], values: dict[str, Any]) -> Iterat
             namespace.pop(name, None)
 
 
+def _accept_numpy_scalars() -> None:
+    """MXNet hands each setting to its C library as text, which cannot parse `(np.int64(8), 3)`."""
+    base = sys.modules["mxnet.base"]
+    plain = partial(_NUMPY_SCALAR.sub, r"\1")
+    vars(sys.modules["mxnet.symbol.symbol"])["c_str"] = lambda text: base.c_str(plain(text))
+    for module in (sys.modules["mxnet._ctypes.ndarray"], sys.modules["mxnet._ctypes.symbol"]):
+        vars(module)["c_str_array"] = lambda texts: base.c_str_array(list(map(plain, texts)))
+
+
 def _import() -> Any:
     if loaded := sys.modules.get("mxnet"):
         return loaded
@@ -128,7 +139,9 @@ def _import() -> Any:
     ):
         if tuning.is_tuned:
             _import_quickly()
-        return importlib.import_module("mxnet")
+        mxnet = importlib.import_module("mxnet")
+    _accept_numpy_scalars()
+    return mxnet
 
 
 def bind(symbol: Any, *arguments: Any, **options: Any) -> Any:

@@ -129,6 +129,13 @@ def test_an_initialiser_that_the_seed_cannot_decide_is_refused_with_a_way_round(
     np.testing.assert_array_equal(starting_weights(net, layer), layer.weight.data().asnumpy())
 
 
+def test_sizes_that_numpy_worked_out_serve_as_plain_numbers(nn, network):
+    units = np.prod([2, 4])
+    folded = nn.HybridLambda(lambda F, x: x.reshape((0, units // 2, 2)))
+    model = train(network(nn.Dense(units), folded), TABLE, epochs=1)
+    assert (8, TABLE.schema.shape[0]) in [weight.shape for weight in model.weights.values()]
+
+
 def test_conv1d_with_batch_norm_and_prelu_trains_on_xla_and_is_named_on_mxnet(nn, network):
     net = network(nn.Conv1D(16, 3), nn.BatchNorm(), nn.PReLU(), nn.Conv1D(16, 3))
     assert evaluate(train(net, WAVES, epochs=10), WAVES).accuracy > 0.9

@@ -33,7 +33,8 @@ def trace(build: Callable[[], Any], shape: Shape, prefix: str = "") -> Graph:
     graph = parse_symbol(symbol, prefix or type(block).__name__.lower(), outputs)
 
     parameters = {p.name: p for p in block.collect_params().values() if p.name in graph.nodes}
-    known = {name: p.shape for name, p in parameters.items() if p.shape and all(p.shape)}
+    sized = {name: p.shape for name, p in parameters.items() if p.shape and all(p.shape)}
+    known = {name: tuple(map(int, sizes)) for name, sizes in sized.items()}  # not NumPy's integers
     for node in graph.nodes.values():
         if node.op == "Dropout":
             feeding = Graph(graph.nodes, {"data": node.inputs[0]}, {}).only("data")
