@@ -16,7 +16,7 @@ def test_scores_match_scikit_learn():
     probabilities, people = counts / counts.sum(1, keepdims=True), np.arange(200) // 100
     scores = Scores.of(Samples(counts, actual, people), probabilities)
     predicted = probabilities.argmax(1)
-    expected = metrics.precision_recall_fscore_support(actual, predicted)[:3]
+    expected = metrics.precision_recall_fscore_support(actual, predicted, average=None)[:3]
     np.testing.assert_allclose([scores.precision, scores.recall, scores.f1], expected)
     assert scores.confusion == metrics.confusion_matrix(actual, predicted).tolist()
     assert scores.roc_auc == pytest.approx(

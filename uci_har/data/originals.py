@@ -136,7 +136,7 @@ UMAFALL_FILE = r"UMAFall_Subject_(\d\d)_ADL_([A-Za-z]+)_([^/]+)\.csv"  # which n
 UMAFALL_PLACEMENTS = {0: "pocket", 1: "chest", 2: "waist", 3: "wrist"}  # 4, the ankle, is left out
 UMAFALL_ACCELERATION, UMAFALL_GYROSCOPE = 0, 1
 UMAFALL_TAG_RATE = 20
-UMAFALL_GYROSCOPE_SIGNS = (-1, 1, -1)
+UMAFALL_GYROSCOPE_SIGNS = np.array([-1, 1, -1])
 """Without these, the gyroscope disagrees with the way that gravity turns."""
 UMAFALL_ACTIVITIES = {
     "Walking": "walking", "Jogging": "jogging", "GoUpstairs": "upstairs",
