@@ -1,7 +1,6 @@
 """What a model says of the windows of a recording."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +11,6 @@ from uci_har.sensors.long_arrays import LongArray, piecewise
 
 VALUES_AT_ONCE = 1 << 24
 """Of a long recording's windows, that are in memory while the network runs."""
-
-
-class Classified(NamedTuple):
-    numbers: np.ndarray  # among the model's possible answers
-    probabilities: np.ndarray
-    unsmoothed: np.ndarray  # (windows, classes): what the network made of each on its own
 
 
 def window_probabilities(model: Model, x: LongArray, engine: Engine) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from uci_har.calibration.calibration import Evidence
 from uci_har.data.windows import require_sensors, window_places, window_rows
 from uci_har.engines.engine import Engine
-from uci_har.inference.answers import Classified, needed_sensors, window_probabilities
+from uci_har.inference.answers import needed_sensors, window_probabilities
 from uci_har.inference.model import Model
 from uci_har.inference.steps import Steps, count_steps, knows_a_gait, stepping
 from uci_har.inference.wear import NOT_WORN, not_worn
@@ -126,6 +126,14 @@ class Windowed(NamedTuple):
     worn: np.ndarray
     x: LongArray  # the worn windows, which are all that the model sees
     can_count_steps: bool
+
+
+class Classified(NamedTuple):
+    """The answers for a recording's windows."""
+
+    numbers: np.ndarray  # among the model's possible answers
+    probabilities: np.ndarray
+    unsmoothed: np.ndarray  # (windows, classes): what the network made of each on its own
 
 
 def timeline_of(
