@@ -146,8 +146,8 @@ def _total_lines(timeline: Timeline) -> Iterator[str]:
     if (steps := timeline.steps()) is not None:
         yield f"  {_steps(steps, timeline.cadence())}"
     yield ""
-    if len(days_of(timeline)) > 1:
-        for day in _days(timeline):
+    if len(days := _days(timeline)) > 1:
+        for day in days:
             yield f"  {_day_line(day)}"
         yield ""
 
