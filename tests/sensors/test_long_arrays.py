@@ -48,6 +48,12 @@ def test_places_on_the_disk_are_found_as_numpy_finds_them(small_pieces, side):
     np.testing.assert_array_equal(found, times[10:].searchsorted(sought, side))
 
 
+@pytest.mark.parametrize("other", [ROWS.astype(np.float32), ROWS[:, :2]], ids=["type", "shape"])
+def test_parts_of_different_forms_are_not_joined(other):
+    with pytest.raises(TypeError, match="cannot follow"):
+        joined([ROWS, other])
+
+
 def test_a_margin_hides_the_seams(small_pieces):
     slopes = long_piecewise(np.gradient, joined([ROWS[:, 0]]), margin=1)
     np.testing.assert_array_equal(slopes, np.gradient(ROWS[:, 0]))

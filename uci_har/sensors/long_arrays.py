@@ -121,15 +121,22 @@ LongArray = np.ndarray | DiskArray
 
 
 class Spool:
-    """Collects rows, and moves them to the disk whenever they are too many."""
+    """Collects rows, and moves them to the disk whenever they are too many.
+
+    Only their bytes are kept, so every part must have the type and the row shape of the first.
+    """
 
     def __init__(self) -> None:
         self._waiting = bytearray()
         self._scratch: _Scratch | None = None
         self._length = 0
+        self._form: tuple[tuple[int, ...], np.dtype] | None = None
 
     def append(self, rows: np.ndarray) -> None:
-        self._row_shape, self._dtype = rows.shape[1:], rows.dtype
+        form = rows.shape[1:], rows.dtype
+        self._form = self._form or form
+        if form != self._form:
+            raise TypeError(f"rows of {form} cannot follow rows of {self._form}.")
         self._waiting += rows.ravel().data
         self._length += len(rows)
         if self._scratch or len(self._waiting) > MOST_IN_MEMORY:
@@ -139,9 +146,11 @@ class Spool:
 
     def array(self) -> LongArray:
         """Of all that was appended. Nothing more can be."""
+        assert self._form is not None
+        row_shape, dtype = self._form
         if self._scratch:
-            return DiskArray(self._scratch, range(self._length), self._row_shape, self._dtype)
-        return np.frombuffer(self._waiting, self._dtype).reshape(self._length, *self._row_shape)
+            return DiskArray(self._scratch, range(self._length), row_shape, dtype)
+        return np.frombuffer(self._waiting, dtype).reshape(self._length, *row_shape)
 
 
 def joined(parts: Iterable[np.ndarray]) -> LongArray:
