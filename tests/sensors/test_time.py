@@ -157,6 +157,29 @@ def test_dates_keep_their_gaps(tmp_path, day, form):
     assert recording.started == datetime(2024, 3, day, 18)
 
 
+@pytest.mark.parametrize(
+    ("offset", "minutes"), [("+05:30", 330), ("-0330", -210), (" +01:00", 60), ("-08", -480)]
+)
+def test_an_offset_is_applied_however_it_is_spelled(tmp_path, offset, minutes):
+    stamps = as_text("2024-03-14 12:00", "%FT%T.%f").str.rstrip("0").str.rstrip(".") + offset
+    recording = read(tmp_path, stamped(stamps))
+    assert recording.started == datetime(2024, 3, 14, 12, tzinfo=UTC) - timedelta(minutes=minutes)
+    assert_is(recording, stride)
+
+
+def test_a_change_of_offset_is_no_gap(tmp_path):
+    start = pd.Timestamp("2024-03-31 01:59:50", tz="Europe/Paris")
+    assert lengths(read(tmp_path, stamped(as_text(start, "%F %T.%f%z")))) == [20.02]
+
+
+@pytest.mark.parametrize("ending", ["", " UTC"])
+def test_decimals_may_vary_in_number(tmp_path, ending):
+    stamps = as_text("2024-03-14 12:00:00.1", "%d/%m/%Y %T.%f").str.rstrip("0").str.rstrip(".")
+    recording = read(tmp_path, stamped(stamps + ending))
+    assert recording.started == datetime(2024, 3, 14, 12, 0, 0, 100_000)
+    assert_is(recording, stride)
+
+
 def test_a_date_that_reads_two_ways_is_not_guessed(tmp_path):
     content = stamped(as_text("2024-02-01 12:00", "%d/%m/%Y %T.%f"))
     recording = read(tmp_path, content)

@@ -30,6 +30,9 @@ _TEXT = re.compile(
     r"^(?P<date>.*?)[ T,_-]*(?P<hour>\d{1,2}):(?P<minute>\d\d):(?P<second>\d\d)"
     r"(?:[.,](?P<decimals>\d+)|:(?P<parts>\d+))?\s*(?P<half>[AaPp][Mm])?"
 )
+_OFFSET = re.compile(
+    r":\d\d(\.\d+)?(?P<whole> ?(?P<sign>[-+])(?P<hours>[01]\d):?(?P<minutes>[0-5]\d)?)$"
+)
 _YEAR_LAST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1(\d\d){1,2}")
 _DATE_ALONE = re.compile(r"\d+([-/.])\w+\1\d+")
 
@@ -195,22 +198,36 @@ def _count_timed(stamps: LongArray) -> int:
 
 
 def _iso_seconds(cells: pd.Series) -> np.ndarray:
-    if cells.dtype.kind != "M":
-        cells = cells.astype(str)
+    """An offset on every row makes pandas four times as slow, so the usual one is taken off."""
+    if cells.dtype.kind == "M":
+        return _since_1970(cells)
+    cells = cells.astype(str)
+    if not (offset := _OFFSET.search(str(cells.iloc[0]))):
+        return _since_1970(cells)
+    ahead = int(offset["hours"]) * 3600 + int(offset["minutes"] or 0) * 60
+    if offset["sign"] == "-":
+        ahead = -ahead
+    has_it = cells.str.endswith(offset["whole"], na=False).to_numpy()
+    seconds = np.empty(len(cells))
+    seconds[has_it] = _since_1970(cells[has_it].str.removesuffix(offset["whole"])) - ahead
+    seconds[~has_it] = _since_1970(cells[~has_it])
+    return seconds
+
+
+def _since_1970(cells: pd.Series) -> np.ndarray:
     datetimes = pd.to_datetime(cells, format=_ISO, utc=True, errors="coerce")
     since_1970 = datetimes.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")
     return since_1970 / np.timedelta64(1, "s")
 
 
 def _take_decimals(letters: np.ndarray, first: str) -> np.ndarray:
-    """Erases and returns the decimals of each text that ends as the first does, as in `:05.25`."""
-    if not (found := re.search(r":\d\d([.,])\d+$", first)):
+    """Zeroes and returns the decimals of each text that has them where the first does."""
+    if not (found := re.search(r":\d\d([.,])\d+", first)):
         return np.zeros(len(letters))
     point, end = found.start(1), found.end()
     digits = letters[:, point + 1 : end] - ord("0")
-    fits = (letters[:, point] == ord(found[1])) & ~letters[:, end : end + 1].any(axis=1)
-    fits &= ((digits >= 0) & (digits <= 9)).all(axis=1)
-    letters[fits, point:] = 0
+    fits = (letters[:, point] == ord(found[1])) & ((digits >= 0) & (digits <= 9)).all(axis=1)
+    letters[fits, point + 1 : end] = ord("0")  # any further decimals stay, and are read later
     return np.where(fits, (digits * 0.1 ** np.arange(1, end - point)).sum(axis=1), 0)
 
 
