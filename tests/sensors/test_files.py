@@ -54,6 +54,29 @@ def test_stray_quotation_marks_do_not_swallow_the_lines_between_them(tmp_path):
     assert_is(recording)
 
 
+def test_the_garbled_part_of_a_file_is_called_unreadable(tmp_path):
+    lines = plain(M).splitlines()
+    recording = read(tmp_path, "\n".join(lines[:502] + ["q#z@!"] * 300))
+    assert recording.found.endswith("Hz; 300 rows dropped as unreadable, from line 503")
+    assert recording.duration == 5.02
+    with pytest.raises(HarError, match="600 of its first 900 rows cannot be read, from line 302"):
+        read(tmp_path, "\n".join(lines[:301] + ["q#z@!"] * 600))
+
+
+def test_a_garbled_date_is_called_so(tmp_path):
+    stamps = [f"{'14/03/2024' if t < 7 else '14/#3'} 09:30:{t:05.2f}" for t in M.t]
+    recording = read(tmp_path, text("time,x,y,z", stamps, M.acc))
+    assert recording.found.endswith("; 101 rows dropped for an unreadable date")
+
+
+def test_a_slower_sensor_beside_another_has_no_rows_to_drop(tmp_path):
+    header = "acc_time,acc_x,acc_y,acc_z,gyro_time,gyro_x,gyro_y,gyro_z"
+    slower = sampled(rate=80)
+    recording = read(tmp_path, text(header, M.t, M.acc, slower.t, slower.gyro))
+    assert "dropped" not in recording.found
+    assert_is(recording)
+
+
 def test_raw_counts_are_read_with_the_flags_that_the_message_gives(tmp_path):
     content = plain(M, acc=16384, gyro=np.degrees(131))
     with pytest.raises(HarError, match="`--units 16384/g --gyro-units 131/dps`"):

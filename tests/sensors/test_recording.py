@@ -75,7 +75,8 @@ def test_rows_with_wrong_times_are_dropped_and_counted(tmp_path):
     lines = plain(M._replace(t=t)).splitlines()
     lines[300] = "Time" + lines[300][lines[300].index(",") :]
     recording = read(tmp_path, "\n".join(lines))
-    assert "5 rows dropped" in recording.found and len(recording.stretches) == 1
+    assert "4 rows dropped for a wrong time" in recording.found and len(recording.stretches) == 1
+    assert "1 row dropped as unreadable, from line 301" in recording.found
     assert_is(recording)
 
 

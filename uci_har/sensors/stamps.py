@@ -48,6 +48,7 @@ class Times(NamedTuple):
     kind: Kind
     zone: tzinfo | None = None  # without one, a date is the wall clock's, counted as if in UTC
     doubt: str = ""  # why the date is unknown, though the time between rows is not
+    undated: int = 0  # how many rows have a time of day, but no date that can be read
 
     def datetime_at(self, seconds: float) -> datetime | None:
         """One of the values as the file's own clock shows it, if that has a date."""
@@ -135,9 +136,10 @@ class Clock:
         dates = union_categoricals(self._dates)
         midnights, doubt = _midnights(self._table.name, list(dates.categories), date_order)
         dated = long_piecewise(lambda times, codes: times + midnights[codes], stamps, dates.codes)
-        if 2 * _count_timed(dated) <= _count_timed(stamps):
+        with_time, with_date = _count_timed(stamps), _count_timed(dated)
+        if 2 * with_date <= with_time:
             return Times(stamps, Kind.TIME_OF_DAY)
-        return Times(dated, Kind.DATE, doubt=doubt)
+        return Times(dated, Kind.DATE, doubt=doubt, undated=with_time - with_date)
 
     def _read(self, cells: pd.Series) -> tuple[np.ndarray, pd.Categorical | None]:
         """The times; and the dates that go before them, if they are times of day."""

@@ -65,6 +65,8 @@ def read_streams(
         times = times.in_unit(tick) if times.kind == Kind.NUMBER else times
         if times.doubt:
             remarks.append(times.doubt)
+        if times.undated:
+            remarks.append(f"{rows_in_words(times.undated)} dropped for an unreadable date")
 
     is_one_recording = len({key for key, *_ in parts}) == 1
     began = clock.began if clock and is_one_recording else None
@@ -156,9 +158,7 @@ def _stream(
     present = piecewise(_is_complete, seconds, values)
     if layout.app.repeats:  # the columns start as zeros
         present &= np.logical_or.accumulate(piecewise(lambda rows: rows.any(axis=1), values))
-    dropped = 0
     if not present.all():
-        dropped = len(seconds) - int(np.count_nonzero(piecewise(np.isfinite, seconds)))
         seconds, values, codes = seconds[present], values[present], codes[present]
     if len(seconds) < 2:
         return Stream(seconds, values)
@@ -168,7 +168,7 @@ def _stream(
             f"{layout.table.name}: most of its rows are out of order. Sort them; or, if the stamps "
             "are wrong, skip their column with `--columns` and give `--rate`."
         )
-    dropped += len(seconds) - len(stamped)
+    dropped = len(seconds) - len(stamped)
     values, codes = values[kept], codes[kept]
 
     fresh, seconds = sample_times(stamped, values, layout.app.repeats)
