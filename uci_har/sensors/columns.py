@@ -85,7 +85,7 @@ def _no_time(layout: Layout, head: pd.DataFrame) -> HarError:
     """If most of the first rows hold no readings either, the clock is not to blame."""
     table = layout.table
     readings = [table.floats(head[i]) for triple in layout.sensors.values() for i in triple.columns]
-    unreadable = head.index[np.isnan(readings).all(axis=0)]
+    unreadable = head.index[np.isnan(np.stack(readings)).all(axis=0)]
     if 2 * len(unreadable) >= len(head):
         return HarError(
             f"{table.name}: {len(unreadable):,} of its first {len(head):,} rows cannot be read, "
