@@ -9,6 +9,7 @@ import pandas as pd
 from uci_har.delimited import BLOCK, Table
 from uci_har.errors import HarError
 from uci_har.sensors.containers import FrameTable
+from uci_har.sensors.dropouts import without_dropouts
 from uci_har.sensors.files import Bundle, bundles, members, name_unused, tables_in
 from uci_har.sensors.formats import (
     LINEAR,
@@ -28,6 +29,8 @@ from uci_har.sensors.units import shared_gyro_unit
 from uci_har.threads import in_threads
 
 MOST_COLUMNS_SHOWN = 12
+Parts = dict[Key, dict[str, Stream]]
+"""The sensors of each recording in a file, by their roles."""
 
 log = logging.getLogger(__name__)
 
@@ -83,20 +86,18 @@ def _read_tables(
         for streams in parts.values():
             if LINEAR in streams:
                 streams[LINEAR] = streams[LINEAR]._replace(unit="m/s²")
+    names = {key: f"{name} [{_described(key)}]" if len(parts) > 1 else name for key in parts}
+    parts, failures = _usable_streams(parts, names, hints)
     gyro_unit = shared_gyro_unit(list(parts.values()), hints, name)
     read = {layout.table.name for layout in sources.values()}
     if spare := [Path(table.name).name for table in tables if table.name not in read]:
         remarks.append(f"not needed: {', '.join(spare)}")
 
     recordings: list[Recording] = []
-    failures: list[HarError] = []
-    several = len(parts) > 1
     for key in list(parts):
         streams = parts.pop(key)
-        own_name = f"{name} [{_described(key)}]" if several else name
         try:
-            chosen = {role: streams[role] for role in best_roles(own_name, streams)}
-            recording = join_streams(own_name, chosen, hints, metadata.pauses, gyro_unit, marked)
+            recording = join_streams(names[key], streams, hints, metadata.pauses, gyro_unit, marked)
         except HarError as error:
             failures.append(error)
             continue
@@ -113,6 +114,20 @@ def _read_tables(
     for failure in failures:
         log.warning("Left out: %s", failure)
     return recordings
+
+
+def _usable_streams(
+    parts: Parts, names: dict[Key, str], hints: Hints
+) -> tuple[Parts, list[HarError]]:
+    """The sensors that each recording needs, while they worked; and why any recording has none."""
+    usable, failures = {}, []
+    for key, streams in parts.items():
+        try:
+            chosen = {role: streams[role] for role in best_roles(names[key], streams)}
+            usable[key] = without_dropouts(names[key], chosen, hints)
+        except HarError as error:
+            failures.append(error)
+    return usable, failures
 
 
 def _check_flags(name: str, recordings: list[Recording], hints: Hints) -> None:
@@ -160,10 +175,10 @@ def _choose_sources(name: str, tables: list[Table], hints: Hints) -> dict[str, L
     return sources
 
 
-def _read_sources(sources: dict[str, Layout], hints: Hints) -> dict[Key, dict[str, Stream]]:
+def _read_sources(sources: dict[str, Layout], hints: Hints) -> Parts:
     """The first table's recordings, each with what the other tables hold under the same key."""
 
-    def read(layout: Layout) -> dict[Key, dict[str, Stream]]:
+    def read(layout: Layout) -> Parts:
         return read_streams(layout, [role for role in sources if sources[role] is layout], hints)
 
     layouts = {id(layout): layout for layout in sources.values()}

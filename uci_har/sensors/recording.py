@@ -192,7 +192,8 @@ def _losses(
         losses.append(f"{len(stretches)} stretches between gaps or pauses")
     if slow >= 1:
         losses.append(f"{slow:.0f} s left out, slower than {MIN_RATE} Hz")
-    if (unused := recorded - slow - _duration(stretches)) >= 1:
+    dead = max(stream.dead_seconds for stream in streams.values())  # which has its own remark
+    if (unused := recorded - slow - dead - _duration(stretches)) >= 1:
         losses.append(f"{unused:.0f} s unused, too short or lacking a sensor")
     return [*losses, *dict.fromkeys(note for stream in streams.values() for note in stream.remarks)]
 

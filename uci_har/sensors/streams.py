@@ -45,6 +45,7 @@ class Stream(NamedTuple):
     labels: tuple[Label, ...] = ()
     started: datetime | None = None  # the clock time of the first sample
     remarks: tuple[str, ...] = ()  # for people: what was dropped or mended
+    dead_seconds: float = 0.0  # for which the sensor gave only zeros
 
 
 def read_streams(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uci_har.errors import HarError
+from uci_har.sensors.clock import GAP
 from uci_har.sensors.formats import GRAVITY, GYROSCOPE, LINEAR, unit_named
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.long_arrays import LongArray, pieces
@@ -162,7 +163,9 @@ def _thinned(rows: LongArray, most: int = ENOUGH_SAMPLES) -> np.ndarray:
 
 def _outruns_gravity(gyroscope: Stream, acceleration: Stream) -> bool:
     """Tilting by a radian moves gravity by its own size. Degrees, read as radians, tilt more."""
-    times = _thinned(gyroscope.seconds, TILT_SAMPLES)
+    times = _times_of_both(gyroscope, acceleration)
+    if not len(times):
+        return False
     interval = 0.1  # seconds: long enough for a tilt to show, and short against a stride
 
     def at(stream: Stream, seconds: np.ndarray) -> np.ndarray:
@@ -174,6 +177,15 @@ def _outruns_gravity(gyroscope: Stream, acceleration: Stream) -> bool:
     expected = interval * np.cross(rates - np.median(rates, axis=0), before)
     # In radians the real change is the larger, as movement adds to it. Degrees expect far more.
     return bool(np.abs(after - before).mean() < LEAST_TILT_SHARE * np.abs(expected).mean())
+
+
+def _times_of_both(gyroscope: Stream, acceleration: Stream) -> np.ndarray:
+    """Some at which both sensors worked. Where one had stopped, the other seems to move alone."""
+    times = _thinned(gyroscope.seconds, TILT_SAMPLES)
+    turns = _thinned(gyroscope.values, TILT_SAMPLES).any(axis=1)
+    following = np.minimum(acceleration.seconds.searchsorted(times), len(acceleration.seconds) - 1)
+    is_near = np.abs(np.asarray(acceleration.seconds[following]) - times) < GAP
+    return times[turns & is_near]
 
 
 def _known(
