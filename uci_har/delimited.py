@@ -134,7 +134,7 @@ class Table:
                 raise HarError(
                     f"{self.name}, line {rows.index[too_wide][0]}: more than {self.width} values. "
                     "If its numbers have decimal commas, save it with semicolons between the "
-                    "columns."
+                    "columns. If it is garbled there, export or copy it again."
                 )
             filled = rows.dropna(how="all") if pd.isna(rows[0].values).any() else rows
             yield filled.mask(pd.Series(too_wide, rows.index), axis=0) if too_wide.any() else filled
@@ -241,7 +241,10 @@ def _encoding(name: str, opener: Opener) -> str:
     # reaches. Every byte still has to fit.
     match = from_bytes(head, steps=1, chunk_size=1, threshold=9, cp_isolation=ENCODINGS).best()
     if match is None or "\0" in str(match)[:2]:  # as in UTF-16 without its byte order mark
-        raise HarError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'.")
+        raise HarError(
+            f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'. If part of it is "
+            "garbled, export or copy it again."
+        )
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 

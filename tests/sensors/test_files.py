@@ -63,6 +63,12 @@ def test_the_garbled_part_of_a_file_is_called_unreadable(tmp_path):
         read(tmp_path, "\n".join(lines[:301] + ["q#z@!"] * 600))
 
 
+@pytest.mark.parametrize("damage", [b"q,#,z,@,!,q,#,z,@\n", b"\x81\x8d\xff\n"])
+def test_damage_that_looks_like_another_dialect_is_offered_as_a_cause(tmp_path, damage):
+    with pytest.raises(HarError, match=r"garbled.* export or copy it again"):
+        read(tmp_path, plain(M).encode() + 300 * damage)
+
+
 def test_a_garbled_date_is_called_so(tmp_path):
     stamps = [f"{'14/03/2024' if t < 7 else '14/#3'} 09:30:{t:05.2f}" for t in M.t]
     recording = read(tmp_path, text("time,x,y,z", stamps, M.acc))
