@@ -20,7 +20,7 @@ from tests.exports import (
 from uci_har import HarError, predict_study
 from uci_har.data.windows import window_rows
 from uci_har.sensors.files import members
-from uci_har.sensors.reader import read_bundle
+from uci_har.sensors.reader import read_found
 
 
 def rows(path):
@@ -160,7 +160,7 @@ def test_other_processes_read_many_files_to_the_same_effect(cli, tmp_path, monke
     monkeypatch.setattr("uci_har.cli.predict.READERS", 2)
     monkeypatch.setattr("uci_har.sensors.many.WORTH_PROCESSES", 3)
     monkeypatch.setattr("uci_har.sensors.many.FILES_PER_TASK", 2)
-    monkeypatch.delattr("uci_har.sensors.many.read_bundle")  # from this process
+    monkeypatch.delattr("uci_har.sensors.many.read_found")  # from this process
     shared = cli("predict", study)
     assert (shared.status, shared.out, shared.err) == (2, alone.out, alone.err)
     assert "Left out" in shared.err and "b.csv" in shared.err
@@ -184,11 +184,11 @@ def test_only_one_recording_is_in_memory_at_a_time(cli, tmp_path, monkeypatch):
 
     def watched(*arguments, **options):
         assert not any(samples() is not None for samples in earlier)
-        recordings = read_bundle(*arguments, **options)
+        recordings = read_found(*arguments, **options)
         earlier.append(weakref.ref(recordings[0].stretches[0].samples))
         return recordings
 
-    monkeypatch.setattr("uci_har.sensors.many.read_bundle", watched)
+    monkeypatch.setattr("uci_har.sensors.many.read_found", watched)
     monkeypatch.setattr("uci_har.inference.study.BATCH_WINDOWS", 1)
     for name in "abc":
         write(tmp_path / "study" / f"{name}.csv", plain(sampled()))

@@ -98,8 +98,9 @@ def timelines_of(
         return [(one.recording, timeline) for one, timeline in zip(batch, timelines, strict=True)]
 
     batch: list[Windowed] = []
-    count = 0
+    count, found_any = 0, False
     for recording in participants.recordings():
+        found_any = True
         log.info("%s: %s", recording.name, recording.found)
         try:
             batch.append(windowed(recording, model))
@@ -112,6 +113,8 @@ def timelines_of(
             batch, count = [], 0
     if batch:
         yield from finished(batch)
+    if participants.bundles and not (found_any or participants.errors):
+        participants.report(HarError("none of the files is a recording."))
 
 
 def window_table(timeline: Timeline) -> Iterator[Columns]:

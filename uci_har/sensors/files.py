@@ -42,6 +42,7 @@ class Member(NamedTuple):
     open: Opener
     skipped: str = ""  # why it cannot be read, where that is plain from the outside
     size: int = 0  # in bytes, where that is known
+    is_listed: bool = False  # found in a folder or a zip, and not named by the user
 
     @property
     def stem(self) -> str:
@@ -203,7 +204,7 @@ def _listed(path: PurePath, opener: Opener, size: int, depth: int) -> list[Membe
     if plain.suffix not in TEXT_SUFFIXES + ARCHIVES or plain.stem in _PROSE:
         return [Member(path, opener, _device_format(path) or "not a kind of file that is read")]
     try:
-        return list(_expand(path, opener, size, depth))
+        return [file._replace(is_listed=True) for file in _expand(path, opener, size, depth)]
     except HarError as error:
         skipped = "JSON that holds no samples" if plain.suffix == ".json" else ""
         return [Member(path, partial(_fail, error), skipped)]

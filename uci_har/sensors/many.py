@@ -20,7 +20,7 @@ from queue import SimpleQueue
 from uci_har.errors import HarError
 from uci_har.sensors.files import Bundle
 from uci_har.sensors.hints import Hints
-from uci_har.sensors.reader import read_bundle
+from uci_har.sensors.reader import read_found
 from uci_har.sensors.recording import Recording
 from uci_har.tuning import tune_memory
 
@@ -53,7 +53,7 @@ def _suits_a_process(bundle: Bundle) -> bool:
 
 def _read(bundle: Bundle, hints: Hints) -> Reading:
     try:
-        return read_bundle(bundle, hints, marked=False)
+        return read_found(bundle, hints)
     except HarError as error:
         return error
 

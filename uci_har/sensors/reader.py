@@ -23,6 +23,7 @@ from uci_har.sensors.formats import (
 from uci_har.sensors.groups import LABEL, PERSON, Key, column_named
 from uci_har.sensors.hints import Hints
 from uci_har.sensors.metadata import Metadata
+from uci_har.sensors.other_tables import why_no_recording
 from uci_har.sensors.recording import Recording, join_streams
 from uci_har.sensors.streams import Stream, read_streams
 from uci_har.sensors.units import shared_gyro_unit
@@ -59,7 +60,21 @@ def read_recordings(
     files = members(Path(source).expanduser())
     found = bundles(files)
     name_unused(files, found)
-    return [recording for bundle in found for recording in read_bundle(bundle, hints, marked=False)]
+    recordings = [recording for bundle in found for recording in read_found(bundle, hints)]
+    if found and not recordings:
+        raise HarError(f"{source} holds no recording.")
+    return recordings
+
+
+def read_found(bundle: Bundle, hints: Hints) -> list[Recording]:
+    """Its recordings, unmarked. A table of something else has none, and is named in the log."""
+    try:
+        return read_bundle(bundle, hints, marked=False)
+    except HarError:
+        if not (reason := why_no_recording(bundle)):
+            raise
+    log.warning("Not used: %s is no recording, as %s.", bundle.path, reason)
+    return []
 
 
 def read_bundle(bundle: Bundle, hints: Hints, marked: bool = True) -> list[Recording]:
