@@ -172,8 +172,8 @@ def test_a_recording_that_the_network_refuses_spoils_no_other(tmp_path, monkeypa
         yield rows * np.nan if recording.name.endswith("b.csv") else rows
 
     monkeypatch.setattr("uci_har.inference.timeline.window_rows", spoiled)
-    for name in "abc":
-        write(tmp_path / f"{name}.csv", plain(sampled()))
+    for seconds, name in enumerate("abc", 8):
+        write(tmp_path / f"{name}.csv", plain(sampled(seconds)))
     study = predict_study(tmp_path)
     assert [timeline.recording[-5:] for timeline in study.timelines] == ["a.csv", "c.csv"]
     assert len(study.errors) == 1
@@ -190,8 +190,8 @@ def test_only_one_recording_is_in_memory_at_a_time(cli, tmp_path, monkeypatch):
 
     monkeypatch.setattr("uci_har.sensors.many.read_found", watched)
     monkeypatch.setattr("uci_har.inference.study.BATCH_WINDOWS", 1)
-    for name in "abc":
-        write(tmp_path / "study" / f"{name}.csv", plain(sampled()))
+    for seconds, name in enumerate("abc", 8):
+        write(tmp_path / "study" / f"{name}.csv", plain(sampled(seconds)))
     assert cli("predict", tmp_path / "study", "--out", tmp_path / "out.csv").status == 0
     assert len(predict_study(tmp_path / "study").timelines) == 3 and len(earlier) == 6
 
@@ -206,8 +206,8 @@ def test_the_zips_of_a_study_do_not_stay_open(tmp_path):
 
 
 def test_a_long_study_prints_no_bouts_and_ends_with_what_was_left_out(cli, tmp_path):
-    for name in "bcdefg":
-        write(tmp_path / "study" / f"{name}.csv", plain(sampled()))
+    for seconds, name in enumerate("bcdefg", 8):
+        write(tmp_path / "study" / f"{name}.csv", plain(sampled(seconds)))
     write(tmp_path / "study" / "a.csv", "time,x,y,z\n")
     result = cli("predict", tmp_path / "study", "--summary", tmp_path / "days.csv")
     *_, done, left_out = result.err.splitlines()

@@ -15,6 +15,7 @@ from uci_har.errors import HarError
 from uci_har.inference.answers import needed_sensors
 from uci_har.inference.days import days_of
 from uci_har.inference.modelfile import load_model
+from uci_har.inference.repeats import Copies, Coverage, coverage_of, overlap_notices
 from uci_har.inference.study import (
     CsvFile,
     bout,
@@ -66,12 +67,13 @@ def main(options: Namespace) -> int:
     described: list[dict[str, Any]] = []
     lines: list[str] = []
     panels: list[tuple[Timeline, drawing.Envelope]] = []
-    count = 0
+    coverages: list[Coverage] = []
+    copies = Copies()
     with ExitStack() as files:
         tables = [CsvFile(path, files) if path else None for path in paths]
         smoothed = not options.no_smoothing
-        for recording, timeline in timelines_of(participants, model, smoothed, engine):
-            count += 1
+        for recording, timeline in timelines_of(participants, model, smoothed, engine, copies):
+            coverages.append(coverage_of(timeline))
             _add_rows(timeline, *tables)
             if options.plot and len(panels) <= drawing.MOST_PANELS:  # one more brings a notice
                 panels.append((timeline, drawing.envelope(recording)))
@@ -88,17 +90,21 @@ def main(options: Namespace) -> int:
     out.json({"runs": [], "recordings": described, "errors": participants.errors})
     for line in lines:
         out.say(line)
-    if count and len(participants.bundles) > MOST_IN_DETAIL:
-        _sum_up(count, participants.errors, [*paths, options.plot])
+    if coverages and len(participants.bundles) > MOST_IN_DETAIL:
+        _sum_up(len(coverages), participants.errors, copies, [*paths, options.plot])
+    for notice in overlap_notices(coverages):
+        log.warning("%s", notice)
     return 2 if participants.errors else 0
 
 
-def _sum_up(count: int, errors: Sequence[str], paths: Sequence[str | None]) -> None:
+def _sum_up(count: int, errors: Sequence[str], copies: Copies, paths: Sequence[str | None]) -> None:
     """In a long study, the first word of a bad recording has scrolled away."""
     written = ", ".join(filter(None, paths))
     log.info("Labelled %s recordings%s.", f"{count:,}", f", and wrote {written}" if written else "")
     for error in errors:
         log.warning("Left out: %s", error)
+    for notice in copies.notices:
+        log.warning("%s", notice)
 
 
 def _add_rows(

@@ -18,6 +18,7 @@ from uci_har.engines.engine import Engine
 from uci_har.errors import HarError
 from uci_har.inference.days import HOUR, Day, days_of
 from uci_har.inference.model import Model
+from uci_har.inference.repeats import Copies, coverage_of, overlap_notices
 from uci_har.inference.steps import is_gait
 from uci_har.inference.timeline import Segment, Timeline, Windowed, timelines_together, windowed
 from uci_har.inference.wear import NOT_WORN
@@ -67,7 +68,9 @@ class Study:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each recording and day."""
+        """A row for each recording and day. Recordings that overlap are named in the log."""
+        for notice in overlap_notices(map(coverage_of, self.timelines)):
+            log.warning("%s", notice)
         activities = activities_of(self.timelines)
         parts = [day_table(timeline, activities) for timeline in self.timelines]
         if not parts:
@@ -82,9 +85,11 @@ def _frame(parts: Iterable[Columns], names: list[str]) -> pd.DataFrame:
 
 
 def timelines_of(
-    participants: Participants, model: Model, smoothed: bool, engine: str | Engine
-) -> Iterator[tuple[Recording, Timeline]]:
-    """Each recording that the model can read. The others join the participants' `errors`."""
+    participants: Participants, model: Model, smoothed: bool, engine: str | Engine,
+    copies: Copies | None = None,
+) -> Iterator[tuple[Recording, Timeline]]:  # fmt: skip
+    """Each recording that the model can read, once. Bad ones join the participants' `errors`."""
+    copies = copies or Copies()
     many = len(participants.bundles) >= MANY_RECORDINGS
 
     def finished(batch: list[Windowed]) -> list[tuple[Recording, Timeline]]:
@@ -103,8 +108,9 @@ def timelines_of(
         found_any = True
         log.info("%s: %s", recording.name, recording.found)
         try:
-            batch.append(windowed(recording, model))
-            count += len(batch[-1].starts)
+            if not copies.is_copy(recording):
+                batch.append(windowed(recording, model))
+                count += len(batch[-1].starts)
         except HarError as error:
             participants.report(error)
         del recording  # so that a long one is gone before the next is read
