@@ -1,4 +1,5 @@
 import csv
+import re
 import weakref
 import zipfile
 from pathlib import Path
@@ -220,3 +221,15 @@ def test_a_table_is_not_written_under_a_workbooks_name(cli, tmp_path):
     result = cli("predict", "demo", "--summary", tmp_path / "days.xlsx")
     assert (result.status, list(tmp_path.iterdir())) == (2, [])
     assert "written as CSV" in result.err
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_shows_how_many_files_are_done(cli, tmp_path, monkeypatch, is_terminal):
+    m = sampled()
+    write(tmp_path / "a.csv", "time,x,y,z\n")
+    write(tmp_path / "b.csv", text("time,x,y,z,person", m.t, m.acc, ["bo"] * 400 + ["cy"] * 401))
+    write(tmp_path / "c.csv", plain(m))
+    monkeypatch.setattr("uci_har.inference.study.BATCH_WINDOWS", 1)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    shown = set(re.findall(r"(\d) of 3 done", cli("predict", tmp_path).err))
+    assert shown - {"3"} == ({"0", "2"} if is_terminal else set())  # the last may be too brief

@@ -9,6 +9,7 @@ from typing import Any
 from uci_har import tuning
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.cli.output import Output
+from uci_har.cli.progress import study_progress
 from uci_har.data import demo_day
 from uci_har.data.participants import Participants
 from uci_har.errors import HarError
@@ -69,7 +70,8 @@ def main(options: Namespace) -> int:
     panels: list[tuple[Timeline, drawing.Envelope]] = []
     coverages: list[Coverage] = []
     copies = Copies()
-    with ExitStack() as files:
+    sources = [str(bundle.path) for bundle in participants.bundles]
+    with ExitStack() as files, study_progress(sources) as advance_to:
         tables = [CsvFile(path, files) if path else None for path in paths]
         smoothed = not options.no_smoothing
         for recording, timeline in timelines_of(participants, model, smoothed, engine, copies):
@@ -83,6 +85,7 @@ def main(options: Namespace) -> int:
                 lines += _total_lines(timeline)
                 if len(participants.bundles) <= MOST_IN_DETAIL:
                     lines += _segment_lines(timeline)
+            advance_to(recording.source)
             del recording, timeline  # before the next is read
     if panels:
         figures.save(drawing.plot_panels(panels), options.plot)

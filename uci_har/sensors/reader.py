@@ -120,7 +120,12 @@ def _read_tables(
         started = metadata.start(recording.started, recording.first_stamp)
         recordings.append(
             replace(
-                recording, found=found, person=key.person, keys=dict(key.others), started=started
+                recording,
+                found=found,
+                person=key.person,
+                keys=dict(key.others),
+                started=started,
+                source=name,
             )
         )
     if not recordings:

@@ -45,6 +45,7 @@ class Recording:
         started: the first sample's date and time, with the file's offset if it gives one.
         first_stamp: the first sample's time on the file's own clock, in seconds.
         marks: by which a copy of any part of it is recognised, if they were asked for.
+        source: the file or folder that it was read from, which may hold others too.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Recording:
     started: datetime | None = None
     first_stamp: float = 0.0
     marks: Marks = field(default_factory=Marks, repr=False, compare=False)
+    source: str = ""
 
     @property
     def duration(self) -> float:
