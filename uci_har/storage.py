@@ -14,6 +14,8 @@ MAX_CACHE_BYTES = 512 << 20
 """For each of the cache's folders."""
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xls", ".xlsx", ".json", ".ts", ".zip")
 """The files that may be read from a folder of data."""
+_scratch_files: set[Path] = set()
+"""Those that `replacing` has handed out, and not yet moved or removed."""
 
 
 def cache_folder() -> Path:
@@ -38,6 +40,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     try:
         check_writable(path)
         target.parent.mkdir(parents=True, exist_ok=True)
+        _scratch_files.add(scratch)
         try:
             yield scratch
             with scratch.open("ab") as file:
@@ -45,8 +48,16 @@ def replacing(path: str | Path) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+            _scratch_files.discard(scratch)
     except OSError as error:
         raise HarError(f"cannot write {path}: {error.strerror or error}.") from error
+
+
+def remove_scratch_files() -> None:
+    """For a process that is about to end in the middle of its writes."""
+    for scratch in _scratch_files.copy():
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_together(contents: Mapping[Any, bytes]) -> None:

@@ -1,13 +1,17 @@
 """What goes wrong around a run leaves no traceback and no damaged file."""
 
+import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from tests.exports import plain, sampled, write
 from uci_har import load_model
+from uci_har.inference.study import BATCH_WINDOWS
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "uci_har.py"
 TRAIN = ("train", "mlp", "--data", "demo")
@@ -34,6 +38,22 @@ def test_a_run_that_is_cut_off_ends_quietly_and_keeps_the_old_file(tmp_path, how
         (130, "Interrupted.") if how == "Ctrl-C" else (141, "")
     )
     assert [file.read_text() for file in tmp_path.iterdir()] == ["the old file"]
+
+
+def test_a_killed_predict_leaves_no_scratch_file_and_keeps_the_old_one(tmp_path):
+    long_enough = sampled(1.3 * BATCH_WINDOWS, 20)  # to be written before the next is read
+    first = write(tmp_path / "a.csv", plain(long_enough))
+    os.mkfifo(never_ending := tmp_path / "b.csv")
+    old = write(tmp_path / "out" / "days.csv", "the old file")
+    process = start("predict", first, never_ending, "--summary", old, "--out", old.with_stem("all"))
+    deadline = time.monotonic() + 60
+    while len(scratch := list(old.parent.glob(".*.part.csv"))) < 2 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    process.terminate()
+    _, errors = process.communicate(timeout=60)
+    assert len(scratch) == 2
+    assert (process.returncode, errors.count("\n")) == (-signal.SIGTERM, 1)  # what a.csv held
+    assert [file.read_text() for file in old.parent.iterdir()] == ["the old file"]
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")

@@ -4,24 +4,39 @@ import gc
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from uci_har.cli.arguments import parse
 from uci_har.cli.terminal import PrintableFormatter, escape_what_cannot_be_encoded, printable
 from uci_har.errors import HarError
+from uci_har.storage import remove_scratch_files
 from uci_har.tuning import tune_for_recordings, tune_process
 
-INTERRUPTED, BROKEN_PIPE = 130, 141
+SIGNALLED, INTERRUPTED, BROKEN_PIPE = 128, 130, 141
 """Exit statuses: 128 plus the signal, as shells report them."""
+ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+"""From `kill`, and from a terminal that is closed."""
 
 
 def run_process() -> None:
     """What `uci-har` runs. Unlike `main`, it has the process to itself."""
     tune_process()
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # `nohup` has asked for one to be ignored
+            signal.signal(number, _end_without_scratch_files)
     status = main()
     gc.freeze()  # or Python sweeps the libraries' objects several times on its way out
     sys.exit(status)
+
+
+def _end_without_scratch_files(number: int, _frame: object) -> None:
+    """It raises no exception, which a library could swallow, and waits for no thread."""
+    signal.signal(number, signal.SIG_DFL)
+    remove_scratch_files()
+    signal.raise_signal(number)
+    os._exit(SIGNALLED + number)  # a container's first process survives the default action
 
 
 def main(argv: Sequence[str] | None = None) -> int:
