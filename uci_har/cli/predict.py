@@ -2,14 +2,13 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
 
 from uci_har import tuning
 from uci_har.calibration.calibration import UNKNOWN
 from uci_har.cli.output import Output
-from uci_har.cli.progress import study_progress
 from uci_har.data import demo_day
 from uci_har.data.participants import Participants
 from uci_har.errors import HarError
@@ -70,8 +69,7 @@ def main(options: Namespace) -> int:
     panels: list[tuple[Timeline, drawing.Envelope]] = []
     coverages: list[Coverage] = []
     copies = Copies()
-    sources = [str(bundle.path) for bundle in participants.bundles]
-    with ExitStack() as files, study_progress(sources) as advance_to:
+    with ExitStack() as files, _progress(participants) as advance_to:
         tables = [CsvFile(path, files) if path else None for path in paths]
         smoothed = not options.no_smoothing
         for recording, timeline in timelines_of(participants, model, smoothed, engine, copies):
@@ -98,6 +96,15 @@ def main(options: Namespace) -> int:
     for notice in overlap_notices(coverages):
         log.warning("%s", notice)
     return 2 if participants.errors else 0
+
+
+def _progress(participants: Participants) -> AbstractContextManager[Callable[[str], object]]:
+    """One file needs no bar, and should not wait for its library to load."""
+    if len(participants.bundles) < 2:
+        return nullcontext(lambda _: None)
+    from uci_har.cli.progress import study_progress
+
+    return study_progress([str(bundle.path) for bundle in participants.bundles])
 
 
 def _sum_up(count: int, errors: Sequence[str], copies: Copies, paths: Sequence[str | None]) -> None:

@@ -40,9 +40,8 @@ def study_progress(sources: Sequence[str]) -> Iterator[Callable[[str], object]]:
     Sources are read in order, so those that were left out count as done once they are passed.
     """
     done_after = {source: number for number, source in enumerate(sources, 1)}
-    disable = None if len(sources) > 1 else True  # None leaves it to whether this is a terminal
     with (
-        tqdm(total=len(sources), bar_format=FILES_BAR, leave=False, disable=disable) as bar,
+        tqdm(total=len(sources), bar_format=FILES_BAR, leave=False, disable=None) as bar,
         logging_redirect_tqdm([logging.getLogger("uci_har")]),
     ):
         yield lambda source: bar.update(done_after.get(source, bar.n) - bar.n)
