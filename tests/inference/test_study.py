@@ -11,7 +11,7 @@ import pytest
 from uci_har import Study, load_model, predict
 from uci_har.data.demo_day import simulated_bout
 from uci_har.inference.steps import is_gait
-from uci_har.report.timeline import plot_timeline
+from uci_har.report.timeline import envelope, plot_panels, plot_timeline
 from uci_har.sensors.channels import SENSORS
 from uci_har.sensors.recording import Recording, Stretch
 
@@ -100,3 +100,32 @@ def test_a_long_recording_is_drawn_against_the_clock():
         "Tue 2024-01-02",
     ]
     assert [row.get_paths()[0].vertices[:, 0].min() for row in axes.collections] == [18, 3]
+
+
+def drawn_study(one, count):
+    timeline, signal = predict(one), envelope(one)
+    figure = plot_panels([(replace(timeline, recording=f"p{n}"), signal) for n in range(count)])
+    figure.draw_without_rendering()
+    return figure
+
+
+def test_the_days_of_a_study_share_one_clock_between_two_legends():
+    long = recording((0, "walk", 8), (9 * HOUR, "sit", 8), started=datetime(2024, 1, 1, 18))
+    figure = drawn_study(long, 30)
+    (axes,), (above, below) = figure.axes, figure.legends
+    names = [label.get_text().split() for label in axes.get_yticklabels()]
+    assert names[-2:] == [["p29", "Mon", "2024-01-01"], ["Tue", "2024-01-02"]]
+    assert len(names) == 60 and figure.get_figheight() < 15
+    assert above.get_window_extent().y0 > axes.bbox.y1 > axes.bbox.y0 > below.get_window_extent().y1
+
+
+def test_many_short_recordings_are_a_row_each():
+    (axes,) = drawn_study(recording((0, "sit", 64)), 6).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == [f"p{n}" for n in range(6)]
+    assert {note.get_text() for note in axes.texts} == {"64 seconds, 0 steps"}
+
+
+def test_a_band_lies_nearer_its_own_signal_than_the_next():
+    first, second = drawn_study(recording((0, "walk", 8)), 2).axes
+    (band,) = first.child_axes
+    assert 0 < 5 * (first.bbox.y0 - band.bbox.y1) < band.bbox.y0 - second.bbox.y1

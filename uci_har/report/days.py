@@ -1,39 +1,52 @@
-"""A picture of a long recording: a row for each day, against the clock."""
+"""A picture of long recordings: a row for each day, against the clock."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
 from uci_har.inference.days import DAY, HOUR, Day
 from uci_har.inference.timeline import Timeline
+from uci_har.report.rows import Row, draw_rows
 
-BAND = 0.7
-"""The share of a row that its colours fill."""
+TICK_HOURS = range(0, 25, 3)
 
 
-def draw_days(
-    axes: Axes, timeline: Timeline, days: Sequence[Day], colours: Mapping[str, str]
-) -> None:
+class Days(NamedTuple):
+    """The days of one recording that are to be drawn."""
+
+    title: str  # before the first day's date, unless it is empty
+    timeline: Timeline
+    days: Sequence[Day]
+
+
+def draw_days(axes: Axes, recordings: Sequence[Days], colours: Mapping[str, str]) -> None:
     """Time that was not recorded stays blank. Each day's steps stand to its right."""
-    for row, day in enumerate(days):
-        edges = [(_hour(timeline, day, s.start), _hour(timeline, day, s.end)) for s in day.segments]
-        spans = [(start, end - start) for start, end in edges]
-        shades = [colours[segment.activity] for segment in day.segments]
-        axes.broken_barh(spans, (row - BAND / 2, BAND), facecolors=shades)
-        if (steps := timeline.steps(day.segments[0].start, day.segments[-1].end)) is not None:
-            label = f"{steps:,} steps"
-            axes.annotate(label, (24, row), (8, 0), textcoords="offset points", va="center")
-    names = [f"{day.date:%a %Y-%m-%d}" if day.date else f"day {day.number}" for day in days]
-    axes.set_yticks(range(len(days)), names)
-    hours = range(0, 25, 3)
-    axes.set_xticks(hours, [f"{hour:02}:00" for hour in hours])
-    clock = "time of day" if timeline.started else "hours from the start, as the file has no clock"
-    axes.set(xlim=(0, 24), ylim=(len(days) - 0.5, -0.5), axisbelow=True)
-    axes.set_xlabel(f"{clock}; blank where nothing was recorded")
-    axes.grid(axis="x", color="#e4e4e4")
-    axes.tick_params(left=False)
-    axes.spines["left"].set_visible(False)
+    draw_rows(axes, [_rows(*recording) for recording in recordings], colours)
+    axes.set_xticks(TICK_HOURS, [f"{hour:02}:00" for hour in TICK_HOURS])
+    has_clock = [recording.timeline.started is not None for recording in recordings]
+    clock = "time of day"
+    if not any(has_clock):
+        clock = "hours from the start, as the file has no clock"
+    elif not all(has_clock):
+        clock = "time of day, or hours from the start where a file has no clock"
+    axes.set(xlim=(0, 24), xlabel=f"{clock}; blank where nothing was recorded")
+
+
+def _rows(title: str, timeline: Timeline, days: Sequence[Day]) -> list[Row]:
+    rows: list[Row] = []
+    for day in days:
+        name = f"{day.date:%a %Y-%m-%d}" if day.date else f"day {day.number}"
+        if title and not rows:
+            name = f"{title}   {name}"
+        bouts = [
+            (_hour(timeline, day, start), _hour(timeline, day, end), activity)
+            for start, end, activity, _ in day.segments
+        ]
+        steps = timeline.steps(day.segments[0].start, day.segments[-1].end)
+        rows.append(Row(name, bouts, "" if steps is None else f"{steps:,} steps"))
+    return rows
 
 
 def _hour(timeline: Timeline, day: Day, seconds: float) -> float:
