@@ -30,9 +30,6 @@ _TEXT = re.compile(
     r"^(?P<date>.*?)[ T,_-]*(?P<hour>\d{1,2}):(?P<minute>\d\d):(?P<second>\d\d)"
     r"(?:[.,](?P<decimals>\d+)|:(?P<parts>\d+))?\s*(?P<half>[AaPp][Mm])?"
 )
-_OFFSET = re.compile(
-    r":\d\d(\.\d+)?(?P<whole> ?(?P<sign>[-+])(?P<hours>[01]\d):?(?P<minutes>[0-5]\d)?)$"
-)
 _YEAR_LAST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1(\d\d){1,2}")
 _DATE_ALONE = re.compile(r"\d+([-/.])\w+\1\d+")
 
@@ -200,23 +197,8 @@ def _count_timed(stamps: LongArray) -> int:
 
 
 def _iso_seconds(cells: pd.Series) -> np.ndarray:
-    """An offset on every row makes pandas four times as slow, so the usual one is taken off."""
-    if cells.dtype.kind == "M":
-        return _since_1970(cells)
-    cells = cells.astype(str)
-    if not (offset := _OFFSET.search(str(cells.iloc[0]))):
-        return _since_1970(cells)
-    ahead = int(offset["hours"]) * 3600 + int(offset["minutes"] or 0) * 60
-    if offset["sign"] == "-":
-        ahead = -ahead
-    has_it = cells.str.endswith(offset["whole"], na=False).to_numpy()
-    seconds = np.empty(len(cells))
-    seconds[has_it] = _since_1970(cells[has_it].str.removesuffix(offset["whole"])) - ahead
-    seconds[~has_it] = _since_1970(cells[~has_it])
-    return seconds
-
-
-def _since_1970(cells: pd.Series) -> np.ndarray:
+    if cells.dtype.kind != "M":
+        cells = cells.astype(str)
     datetimes = pd.to_datetime(cells, format=_ISO, utc=True, errors="coerce")
     since_1970 = datetimes.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")
     return since_1970 / np.timedelta64(1, "s")
