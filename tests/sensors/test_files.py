@@ -152,7 +152,8 @@ def test_thousands_marks_that_can_be_nothing_else_are_read(tmp_path):
 
 
 def test_every_file_in_a_folder_is_used_or_named(cli, tmp_path):
-    recordings = dict.fromkeys(["acc.csv", "metadata.csv", "walk.csv"], plain(M))
+    names = ["acc.csv", "metadata.csv", "walk.csv"]
+    recordings = {name: plain(sampled(seconds)) for seconds, name in enumerate(names, 4)}
     others = {"photo.jpg": "", "settings.json": "{}", "walk_labels.csv": "start,end,label\n0,1,a\n"}
     export = {"export.zip": sensor_logger(M), "damaged.zip": b"PK\3\4", "wrist.cwa": b"MD"}
     result = cli("predict", write(tmp_path / "all", recordings | others | export), "--json")
