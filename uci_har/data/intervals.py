@@ -85,7 +85,7 @@ def with_intervals(recordings: list[Recording], file: Member, hints: Hints) -> l
     times = parse_times(table, cells.str.replace(_MINUTES, _with_hours, regex=True), hints)
     if times.doubt:
         raise HarError(f"{table.name}: {times.doubt}.")
-    seconds = times.values.reshape(2, -1).T  # (intervals, 2)
+    seconds = np.asarray(times.values).reshape(2, -1).T  # (intervals, 2)
     if times.kind == Kind.TIME_OF_DAY and not lack_hours:
         seconds = seconds.copy()
         seconds[seconds[:, 0] - seconds[:, 1] > DAY / 2, 1] += DAY  # it ends after midnight

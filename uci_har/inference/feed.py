@@ -156,7 +156,7 @@ class Feed:
 
         units, samples = self._units_of(streams), np.zeros((self._spec.window, 6), np.float32)
         for role, factor in factors_of(units, self._hints).items():
-            seconds, values = streams[role].seconds, streams[role].values
+            seconds, values = streams[role].seconds, np.asarray(streams[role].values)
             even = resample(seconds, values, begins, len(samples), sample_rate(seconds), self._grid)
             samples[:, GYROSCOPE_COLUMNS if role == GYROSCOPE else ACCELERATION_COLUMNS] = (
                 factor * even
@@ -169,7 +169,7 @@ class Feed:
         if units[ACCELEROMETER].has_gravity:
             self._with_gravity = units[ACCELEROMETER]
         elif (known := self._with_gravity) and "gravity" in self._spec.sensors:
-            in_g = streams[ACCELEROMETER].values * known.factor
+            in_g = np.asarray(streams[ACCELEROMETER].values) * known.factor
             lasting, size = np.linalg.norm(in_g.mean(axis=0)), np.linalg.norm(in_g, axis=1).mean()
             if lasting > HIDDEN_GRAVITY and size < HIGHEST_MEAN_SIZE:
                 units[ACCELEROMETER] = known

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from enum import Enum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ class Kind(Enum):
 
 
 class Times(NamedTuple):
-    values: Any  # a LongArray, with NaN where a cell holds no time
+    values: LongArray  # with NaN where a cell holds no time
     kind: Kind
     zone: tzinfo | None = None  # without one, a date is the wall clock's, counted as if in UTC
     doubt: str = ""  # why the date is unknown, though the time between rows is not

@@ -39,8 +39,8 @@ class Label(NamedTuple):
 
 
 class Stream(NamedTuple):
-    seconds: Any  # a LongArray
-    values: Any  # likewise, of (samples, 3) float32
+    seconds: LongArray
+    values: LongArray  # (samples, 3), float32
     unit: str | None = None  # as the file states it
     labels: tuple[Label, ...] = ()
     started: datetime | None = None  # the clock time of the first sample
