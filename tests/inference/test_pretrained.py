@@ -151,6 +151,38 @@ def test_a_walk_shows_the_way_up_only_while_the_phone_stays_as_it_was(model, at_
 
 
 @pytest.mark.xdist_group("hapt")
+@pytest.mark.parametrize("is_live", [False, True])
+def test_with_no_gyroscope_upright_sitting_is_still_and_not_standing(
+    model, hapt_recordings, at_the_waist, is_live
+):
+    one = next(one for one in hapt_recordings[0] if one.person == 2)
+    first, last, _ = [span for span in one.spans if span[2] == "SITTING"][-1]
+    upright = one.recording.stretches[0].samples[first:last]  # about 11 degrees from the walk
+
+    def answers_after_a_walk(rest, has_gyroscope):
+        samples = np.vstack([at_the_waist["WALKING"], rest])
+        if is_live:
+            windows, _ = benchmark.run_live(model, samples, has_gyroscope)
+        else:
+            trial = Trial("HAPT", "2", "waist", "", samples, has_gyroscope)
+            windows = predict(benchmark._recording(trial), model).windows
+        return {window.activity for window in windows[-6:]}
+
+    assert answers_after_a_walk(upright, has_gyroscope=True) == {"SITTING"}
+    assert answers_after_a_walk(upright, has_gyroscope=False) == {"STILL"}
+    assert answers_after_a_walk(at_the_waist["LAYING"], has_gyroscope=False) == {"LAYING"}
+
+
+@pytest.mark.xdist_group("hapt")
+def test_with_no_gyroscope_a_clear_tilt_still_names_sitting_and_standing(model, hapt_recordings):
+    training = [one for one in hapt_recordings[0] if not one.is_test][::2]
+    shares = benchmark.sitting_and_standing(model, training, gyroscope=False)
+    sitting_right, _, sitting_wrong, standing_right, _, standing_wrong = shares
+    assert max(sitting_wrong, standing_wrong) < 0.12
+    assert min(sitting_right, standing_right) > 0.45
+
+
+@pytest.mark.xdist_group("hapt")
 def test_evaluate_gives_the_score_of_its_timelines_too(model, hapt):
     scores = evaluate(model, hapt)
     assert scores.accuracy < 0.95 < scores.smoothed_accuracy

@@ -92,7 +92,7 @@ class Calibration:
         unknown = self._novelty_of(evidence) > 1
         probabilities = np.where(unknown, 1 / len(classes), sharpen(probabilities, unsmoothed))
         if self.postures:
-            probabilities, _ = self.postures.reweigh_from_past(probabilities, x, classes, memory)
+            probabilities = self.postures.reweigh_from_past(probabilities, x, classes, memory)
         probabilities = smooth_from_past(probabilities, memory, even_transitions(len(classes)))
         return _decided(sharpen(probabilities, smoothed), unknown)
 

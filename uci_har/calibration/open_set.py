@@ -12,7 +12,7 @@ from uci_har.calibration.measures import LONG_GAP, NOISE, by_gyroscope, spread, 
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.posture import Postures
 from uci_har.calibration.smoothing import even_transitions, smooth, smooth_from_past
-from uci_har.calibration.temperature import sharpen
+from uci_har.calibration.temperature import normalised, sharpen
 from uci_har.metrics import bounds
 from uci_har.sensors.long_arrays import LongArray
 
@@ -30,6 +30,11 @@ SHIFT, SHIFT_LAG = np.radians(6), 2
 """A rest ends where the device tilts by this much within so many windows."""
 LIKELIER_THAN_NOT = 0.5
 """Where walking shows which way is up, a posture is named from this probability."""
+LEAST_TILT_ODDS = {True: 0.0, False: 3.0}
+"""With a gyroscope and without: how far the tilt alone must favour sitting over standing, or the
+reverse, for either to be named. Without one the network can hardly tell the two apart, and
+takes most rest at the waist for standing. For HAPT's training people, odds of 3 cut the sitting
+that is called standing from 26% to 6%, and odds of 2 to 10%. With a gyroscope it is 3% as it is."""
 LEVEL, SENSOR_NOISE = np.radians(10), 0.007
 """A device within this angle of flat, and moving by less than this in g, may be on a table."""
 MOTIONLESS_WINDOWS = 235
@@ -51,23 +56,25 @@ class OpenSetCalibration:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""
         is_posture = np.isin(classes, POSTURES)
         threshold = np.full(len(evidence.x), self.thresholds[evidence.has_gyroscope])
+        is_doubtful = _may_be_put_down(evidence, smoothed)
         if smoothed:
             probabilities = bout_means(evidence, classes)
             inverse_temperature = self.inverse_temperatures[evidence.has_gyroscope]
             movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
             for spell in _spells(evidence):
                 if self.postures.has_walk(probabilities[spell], classes):
-                    # If the device was turned between two walks, they disagree: no posture is sure.
-                    probabilities[spell] = self.postures.reweigh(
-                        probabilities[spell], evidence.x[spell], classes, ("before", "after")
+                    probabilities[spell], by_tilt = self._between_walks(
+                        probabilities[spell], evidence.x[spell], classes
+                    )
+                    is_doubtful[spell] |= _tilt_leaves_doubt(
+                        probabilities[spell], by_tilt, classes, evidence.has_gyroscope
                     )
                     threshold[spell] = LIKELIER_THAN_NOT
         else:
             probabilities = evidence.probabilities
             movement = movements(probabilities, is_posture)
 
-        may_be_put_down = _may_be_put_down(evidence, smoothed)
-        return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
+        return self._decided(movement, probabilities, threshold, is_doubtful, classes)
 
     def answer_from_past(
         self, evidence: Evidence, classes: tuple[str, ...], memory: Memory
@@ -78,21 +85,33 @@ class OpenSetCalibration:
         probabilities = _bout_mean_so_far(evidence, classes, memory)
         inverse_temperature = by_gyroscope(self.inverse_temperatures, has_gyroscope)
         movement = sharpen(movements(probabilities, is_posture), inverse_temperature)
-        probabilities, has_walked = self.postures.reweigh_from_past(
-            probabilities, x, classes, memory
-        )
+        by_tilt, has_walked = self.postures.likelihoods_from_past(probabilities, x, classes, memory)
+        reweighed = self.postures.shared_out(probabilities, by_tilt)
+        probabilities = np.where(has_walked, reweighed, probabilities)
         threshold = np.where(
             has_walked, LIKELIER_THAN_NOT, by_gyroscope(self.thresholds, has_gyroscope)
         )
         shaking = spread(x)
         in_a_row = np.where(shaking < NOISE, memory.recall("motionless", 1) + 1, 0)
         has_lain_long = memory.keep("motionless", in_a_row) >= MOTIONLESS_WINDOWS
-        may_be_put_down = _lies_flat(x, shaking) | has_lain_long
-        return self._decided(movement, probabilities, threshold, may_be_put_down, classes)
+        is_unclear = has_walked & _tilt_leaves_doubt(probabilities, by_tilt, classes, has_gyroscope)
+        is_doubtful = _lies_flat(x, shaking) | has_lain_long | is_unclear
+        return self._decided(movement, probabilities, threshold, is_doubtful, classes)
+
+    def _between_walks(
+        self, probabilities: np.ndarray, x: LongArray, classes: tuple[str, ...]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities given the windows' tilts; and those that the tilts alone would give.
+
+        If the device was turned between two walks, they disagree, and no posture is sure.
+        """
+        sides = self.postures.likelihoods(probabilities, x, classes, ("before", "after"))
+        reweighed = [self.postures.shared_out(probabilities, side) for side in sides]
+        return np.mean(reweighed, axis=0), np.mean([normalised(side) for side in sides], axis=0)
 
     def _decided(
         self, movement: np.ndarray, probabilities: np.ndarray, threshold: np.ndarray,
-        may_be_put_down: np.ndarray, classes: tuple[str, ...],
+        is_doubtful: np.ndarray, classes: tuple[str, ...],
     ) -> Answers:  # fmt: skip
         """The likeliest kind of movement; and for a rest, its posture if that is sure enough."""
         number_of, is_posture = self.possible_answers(classes).index, np.isin(classes, POSTURES)
@@ -101,7 +120,7 @@ class OpenSetCalibration:
 
         kind = np.choose(movement.argmax(1), kinds)
         posture = sharpen(probabilities[:, is_posture], 1)  # normalised over the postures alone
-        is_named = (kind == number_of(STILL)) & (posture.max(1) >= threshold) & ~may_be_put_down
+        is_named = (kind == number_of(STILL)) & (posture.max(1) >= threshold) & ~is_doubtful
         numbers = np.where(is_named, np.choose(posture.argmax(1), postures), kind)
         confidence = movement.max(1) * np.where(is_named, posture.max(1), 1)
         return Answers(numbers, np.where(kind == number_of(UNKNOWN), 0, confidence))
@@ -166,6 +185,19 @@ def _spells(evidence: Evidence) -> list[slice]:
     starts = np.zeros(len(evidence.x)) if evidence.starts is None else evidence.starts
     gaps_so_far = np.cumsum(np.diff(starts, prepend=starts[0]) > LONG_GAP)
     return [slice(*ends) for ends in bounds(gaps_so_far)]
+
+
+def _tilt_leaves_doubt(
+    probabilities: np.ndarray, by_tilt: np.ndarray, classes: tuple[str, ...],
+    has_gyroscope: bool | np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """Where the likeliest posture is sitting or standing, but the tilt suits the other too well."""
+    sitting, standing = classes.index("SITTING"), classes.index("STANDING")
+    likeliest = (probabilities * np.isin(classes, POSTURES)).argmax(1)
+    odds = by_gyroscope(LEAST_TILT_ODDS, has_gyroscope)
+    may_stand = by_tilt[:, sitting] < odds * by_tilt[:, standing]
+    may_sit = by_tilt[:, standing] < odds * by_tilt[:, sitting]
+    return ((likeliest == sitting) & may_stand) | ((likeliest == standing) & may_sit)
 
 
 def _may_be_put_down(evidence: Evidence, smoothed: bool) -> np.ndarray:

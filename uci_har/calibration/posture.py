@@ -66,35 +66,55 @@ class Postures:
         return bool(_surely_walking(probabilities, classes).sum() >= FEWEST_WALKING)
 
     def reweigh(
-        self, probabilities: np.ndarray, x: LongArray, classes: tuple[str, ...],
-        sides: Sequence[Side] = ("both",),
-    ) -> np.ndarray:  # fmt: skip
-        """Share the still classes' probability out anew, given the windows' tilts from `sides`."""
-        walking = _surely_walking(probabilities, classes)
-        if walking.sum() < FEWEST_WALKING or not self._still.any():
+        self, probabilities: np.ndarray, x: LongArray, classes: tuple[str, ...]
+    ) -> np.ndarray:
+        """Share the still classes' probability out anew, given the windows' tilts."""
+        if not self.has_walk(probabilities, classes) or not self._still.any():
             return probabilities
-        share_out = partial(self._shared_out, tables=self._tables_for(_typical_gait(x, walking)))
-        directions = _unit(gravity(x))
-        tilts = (_tilts(directions, walking, side) for side in sides)
-        shared = [piecewise(share_out, probabilities, own, size=CHUNK) for own in tilts]
-        return np.mean(shared, axis=0)
+        (likelihoods,) = self.likelihoods(probabilities, x, classes, ["both"])
+        return self.shared_out(probabilities, likelihoods)
 
     def reweigh_from_past(
         self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...], memory: Memory
+    ) -> np.ndarray:
+        """`reweigh` for one window, by the walking so far."""
+        if not self._still.any():
+            return probabilities
+        likelihoods, has_walked = self.likelihoods_from_past(probabilities, x, classes, memory)
+        return np.where(has_walked, self.shared_out(probabilities, likelihoods), probabilities)
+
+    def likelihoods(
+        self, probabilities: np.ndarray, x: LongArray, classes: tuple[str, ...],
+        sides: Sequence[Side],
+    ) -> list[np.ndarray]:  # fmt: skip
+        """For each side, (windows, classes): how well the tilt from its walking suits each class.
+
+        The windows must pass `has_walk`.
+        """
+        walking = _surely_walking(probabilities, classes)
+        look_up = partial(self._looked_up, tables=self._tables_for(_typical_gait(x, walking)))
+        directions = _unit(gravity(x))
+        return [piecewise(look_up, _tilts(directions, walking, side), size=CHUNK) for side in sides]
+
+    def likelihoods_from_past(
+        self, probabilities: np.ndarray, x: np.ndarray, classes: tuple[str, ...], memory: Memory
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`reweigh` for one window, by the walking so far; and whether there has been enough."""
+        """`likelihoods` for one window, by the walking so far; and whether there was enough."""
         is_walking = _surely_walking(probabilities, classes)
         walked = memory.keep("walked", memory.recall("walked", 1) + is_walking)
-        has_walked = walked >= FEWEST_WALKING
-        if not self._still.any():
-            return probabilities, has_walked
         direction = _unit(gravity(x))
         share = np.where(is_walking, 1 / walked.clip(1, NEARBY), 0)
         up = memory.moved_towards("up", direction, share)
         share = np.where(is_walking, 1 / walked.clip(1, GAIT_WINDOWS), 0)
         gait = memory.moved_towards("gait", _gaits(x), share)
-        shared = self._shared_out(probabilities, _angles(direction, up), self._tables_for(gait[0]))
-        return np.where(has_walked, shared, probabilities), has_walked
+        likelihoods = self._looked_up(_angles(direction, up), self._tables_for(gait[0]))
+        return likelihoods, walked >= FEWEST_WALKING
+
+    def shared_out(self, probabilities: np.ndarray, likelihoods: np.ndarray) -> np.ndarray:
+        """Bayes' rule among the still classes, which keep the probability that they had in all."""
+        before = probabilities[:, self._still].clip(1e-9)
+        after = before.sum(1, keepdims=True) * normalised(before * likelihoods[:, self._still])
+        return np.where(self._still, self._in_place(after), probabilities)
 
     @cached_property
     def _still(self) -> np.ndarray:
@@ -116,16 +136,14 @@ class Postures:
         totals = likeness @ tables.reshape(len(tables), -1)
         return totals.reshape(tables.shape[1:]) / (likeness @ has_table)[:, None]
 
-    def _shared_out(
-        self, probabilities: np.ndarray, tilts: np.ndarray, tables: np.ndarray
-    ) -> np.ndarray:
-        """Bayes' rule among the still classes, which keep the probability that they had in all."""
+    def _looked_up(self, tilts: np.ndarray, tables: np.ndarray) -> np.ndarray:
+        """(windows, classes): each table, interpolated at each tilt; 0 for a class without one."""
         nearness = np.maximum(1 - np.abs(tilts[:, None] - ANGLES) / ANGLE_STEP, 0)
-        likelihoods = nearness @ tables.swapaxes(0, 1)  # each table, interpolated at each tilt
-        before = probabilities[:, self._still].clip(1e-9)
-        after = before.sum(1, keepdims=True) * normalised(before * (likelihoods + LIKELIHOOD_FLOOR))
-        into_place = np.eye(len(self._still))[self._still]
-        return np.where(self._still, after @ into_place, probabilities)
+        return self._in_place(nearness @ tables.swapaxes(0, 1) + LIKELIHOOD_FLOOR)
+
+    def _in_place(self, values: np.ndarray) -> np.ndarray:
+        """(windows, still classes) as (windows, classes), with zeros for the others."""
+        return values @ np.eye(len(self._still))[self._still]
 
 
 def _tilts(directions: np.ndarray, walking: np.ndarray, side: Side = "both") -> np.ndarray:
