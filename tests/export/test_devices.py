@@ -182,6 +182,26 @@ def test_without_a_compiler_it_says_so_and_still_gives_the_sizes(desk, cli, monk
     flash, ram = (int(size) for size in re.findall(r"(\d+) KB", result.out))
     assert 60 < flash < 100
     assert 20 < ram < 40
+    header = (desk[0] / "plain.h").read_text()
+    assert f"Flash: {flash} KB of constants" in header and f"RAM: {ram} KB" in header
+
+
+def test_the_header_gives_the_measured_flash_and_what_the_model_needs(desk):
+    header = (desk[0] / "har.h").read_text()
+    assert 70 < int(re.search(r"Flash: (\d+) KB built for", header)[1]) < 128
+    assert "This model needs acceleration with gravity.\n" in header
+
+
+@pytest.mark.parametrize(
+    ("sensors", "words"),
+    [
+        (("acceleration",), "acceleration"),
+        (("gyroscope",), "the gyroscope"),
+        (("acceleration", "gravity", "gyroscope"), "acceleration with gravity, and the gyroscope"),
+    ],
+)
+def test_gravity_is_not_listed_as_a_sensor(sensors, words):
+    assert c_source.in_words(sensors) == words
 
 
 @pytest.mark.parametrize("name", ["a.tflite", "a.MLMODEL", "a.js", "a.json", "a.h"])

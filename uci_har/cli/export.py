@@ -55,13 +55,13 @@ def _onnx(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
 
 def _c(model: Model, path: Path, source: str, out: Output) -> dict[str, Any]:
     from uci_har.export.c_files import c_paths, export_c
+    from uci_har.export.c_source import Flash, kilobytes
 
     check_writable(*c_paths(path), inputs=[source])
     exported = export_c(model, path)
     out.say("Wrote {}, {} and {}.".format(*exported.files))
-    flash = f"built for {exported.built_for}" if exported.built_for else "of constants, and code"
-    out.say(f"Flash: {exported.flash / 1024:,.0f} KB {flash}, without the C library.")
-    out.say(f"RAM: {exported.ram / 1024:,.0f} KB, without the stack.")
+    out.say(f"Flash: {Flash(exported.flash, exported.built_for)}, without the C library.")
+    out.say(f"RAM: {kilobytes(exported.ram)}, without the stack.")
     if exported.difference is None:
         log.warning("No C compiler was found or given, so the files have not been checked.")
     else:

@@ -17,7 +17,7 @@ import numpy as np
 from uci_har.engines.graph import Arrays
 from uci_har.errors import HarError
 from uci_har.export import trial
-from uci_har.export.c_source import c_source
+from uci_har.export.c_source import Flash, Source, c_source
 from uci_har.inference.model import Model
 from uci_har.inference.recogniser import Recogniser
 from uci_har.storage import write_together
@@ -54,16 +54,16 @@ def export_c(model: Model, path: str | Path) -> ExportedC:
     """Write NAME.c, NAME.h and NAME_example.c, unless their answers are not the model's."""
     files, recogniser = c_paths(path), Recogniser.of(model)
     source = c_source(recogniser, files[0].stem)
-    contents = [text.encode() for text in (source.code, source.header, source.example)]
+    unmeasured = Flash(source.constants, None)
     with tempfile.TemporaryDirectory() as folder:
         code, _, example = drafts = [Path(folder, file.name) for file in files]
-        write_together(dict(zip(drafts, contents, strict=True)))
+        _write(drafts, source, unmeasured)
         with ThreadPoolExecutor() as pool:  # each of the two compilers takes a core for seconds
             measuring = pool.submit(_flash, code)
             difference = _checked(recogniser, code, example)
-            flash, built_for = measuring.result() or (source.constants, None)
-    write_together(dict(zip(files, contents, strict=True)))
-    return ExportedC(files, flash, built_for, source.ram, difference)
+            flash = measuring.result() or unmeasured
+    _write(files, source, flash)
+    return ExportedC(files, flash.size, flash.built_for, source.ram, difference)
 
 
 def example_input(samples: np.ndarray) -> str:
@@ -80,6 +80,11 @@ def example_answers(output: str, model: Model) -> Arrays:
     return answers | {"probabilities": numbers[:, 3:]}
 
 
+def _write(files: list[Path], source: Source, flash: Flash) -> None:
+    texts = source.code, source.header(flash), source.example
+    write_together({file: text.encode() for file, text in zip(files, texts, strict=True)})
+
+
 def _checked(recogniser: Recogniser, code: Path, example: Path) -> float | None:
     if not (compiler := _host_compiler()):
         return None
@@ -90,7 +95,7 @@ def _checked(recogniser: Recogniser, code: Path, example: Path) -> float | None:
     return trial.check(recogniser, samples, found, "the compiled C")
 
 
-def _flash(code: Path) -> tuple[int, str] | None:
+def _flash(code: Path) -> Flash | None:
     """For a microcontroller if its compiler is there, or else for this computer."""
     targets = [
         ("a Cortex-M4F", ["arm-none-eabi-gcc", *CORTEX_M4F], "arm-none-eabi-size"),
@@ -100,7 +105,7 @@ def _flash(code: Path) -> tuple[int, str] | None:
         if compiler and shutil.which(compiler[0]) and shutil.which(size):
             _run([*compiler, "-std=c99", "-Os", "-c", code, "-o", code.with_suffix(".o")])
             text, data = _run([size, code.with_suffix(".o")]).splitlines()[1].split()[:2]
-            return int(text) + int(data), target
+            return Flash(int(text) + int(data), target)
     return None
 
 

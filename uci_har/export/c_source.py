@@ -1,6 +1,7 @@
 """The recogniser as C99. emx-onnx-cgen writes the arithmetic, and the templates hold the rest."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +20,22 @@ BYTES = {"float": 4, "long long": 8, "long": 4, "har_truth": 1}
 _PLAIN_TYPES = {"int64_t": "long long", "int32_t": "long", "bool": "har_truth"}
 
 
+class Flash(NamedTuple):
+    """Bytes of the constants and the code; or of the constants alone, if it was not built."""
+
+    size: int
+    built_for: str | None
+
+    def __str__(self) -> str:
+        what = f"built for {self.built_for}" if self.built_for else "of constants, and code"
+        return f"{kilobytes(self.size)} {what}"
+
+
 class Source(NamedTuple):
     """Three files' text, and what they need of a device, in bytes."""
 
     code: str
-    header: str
+    header: Callable[[Flash], str]  # it states the flash, which takes a build to measure
     example: str
     constants: int
     ram: int
@@ -35,6 +47,8 @@ def c_source(recogniser: Recogniser, name: str) -> Source:
     function, lengths = share_memory(function, {k: f"har->{v}" for k, v in ARENAS.items()})
     model = recogniser.model
     (state,), (window, channels) = recogniser.inputs["state"], recogniser.inputs["samples"]
+    ram = sum(BYTES[kind] * length for kind, length in lengths.items())
+    ram += BYTES["float"] * (window * channels + 2 * state)
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
@@ -44,7 +58,8 @@ def c_source(recogniser: Recogniser, name: str) -> Source:
         "name": name,
         "version": __version__,
         "spec": model.schema,
-        "needed": needed_sensors(model),
+        "needed": in_words(needed_sensors(model)),
+        "ram": kilobytes(ram),
         "state": state,
         "arenas": [(kind, ARENAS[kind], length) for kind, length in lengths.items()],
         "activities": model.possible_answers,
@@ -52,10 +67,28 @@ def c_source(recogniser: Recogniser, name: str) -> Source:
         "operators": operators,
         "function": function,
     }
-    texts = [templates.get_template(file).render(facts) for file in ("har.c", "har.h", "example.c")]
-    lengths["float"] += window * channels + 2 * state
-    ram = sum(BYTES[kind] * length for kind, length in lengths.items())
-    return Source(texts[0], texts[1], texts[2], constants, ram)
+    code, example = (templates.get_template(file).render(facts) for file in ("har.c", "example.c"))
+
+    def header(flash: Flash) -> str:
+        return templates.get_template("har.h").render(facts, flash=str(flash))
+
+    return Source(code, header, example, constants, ram)
+
+
+def kilobytes(size: int) -> str:
+    return f"{size / 1024:,.0f} KB"
+
+
+def in_words(sensors: tuple[str, ...]) -> str:
+    """Gravity is a part of the accelerometer's reading, and no sensor of its own."""
+    words = []
+    if "gravity" in sensors:
+        words.append("acceleration with gravity")
+    elif "acceleration" in sensors:
+        words.append("acceleration")
+    if "gyroscope" in sensors:
+        words.append("the gyroscope")
+    return ", and ".join(words)
 
 
 def string_literal(text: str) -> str:

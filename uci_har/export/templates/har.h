@@ -3,8 +3,11 @@
  * Call har_init, then give har_push each sample, at HAR_RATE samples a second. After a pause in
  * the samples, call har_init again.
  *
- * Its RAM is one har_recogniser and a little stack. One call of har_push in HAR_STRIDE runs the
- * whole network, so call it from a task or the main loop, not from an interrupt handler.
+ * One call of har_push in HAR_STRIDE runs the whole network, so call it from a task or the main
+ * loop, not from an interrupt handler.
+ *
+ * Flash: {{ flash }}, without the C library.
+ * RAM: {{ ram }} for one har_recogniser, and a little stack.
  */
 #ifndef HAR_H
 #define HAR_H
@@ -56,7 +59,8 @@ void har_init(har_recogniser *har);
  *
  * acceleration: x, y and z in g, with gravity. A device that lies face up reads +1 on z.
  * gyroscope: x, y and z in rad/s. Give NULL for a sensor that is not there.
- * This model needs: {{ needed | join(", ") }}. Without that, every answer is unknown.
+ * This model needs {{ needed }}.
+ * Without that, every answer is unknown.
  */
 int har_push(har_recogniser *har, const float *acceleration, const float *gyroscope,
              har_answer *answer);
