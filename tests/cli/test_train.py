@@ -37,6 +37,27 @@ def test_results_show_each_class_each_person_and_smoothing_apart(cli):
         assert part in out
 
 
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("mlp --set activation=sigmoid --epochs 2 --learning-rate 10", "a lower `--learning-rate`"),
+        ("sklearn.dummy:DummyClassifier", "the classifier's parameters"),
+    ],
+)
+def test_a_model_that_gives_every_row_one_class_gets_a_hint(cli, arguments, advice):
+    result = cli("train", *arguments.split(), "--data", "demo", "--json")
+    (run,) = result.json()["runs"]
+    (only,) = [name for name, recall in zip(run["classes"], run["recall"], strict=True) if recall]
+    assert f"Every test row was called {only!r}." in result.err
+    assert advice in result.err
+
+
+def test_a_model_that_has_learned_gets_no_hint(cli):
+    result = cli("train", "linear", "--data", "demo", "--epochs", 2)
+    assert result.status == 0
+    assert "Every test row" not in result.err
+
+
 def test_a_bad_destination_is_refused_before_training(cli, tmp_path):
     result = cli("train", "linear", "--data", "demo", "--out", tmp_path)
     assert (result.status, result.out) == (2, "")

@@ -4,6 +4,8 @@ import logging
 from argparse import Namespace
 from functools import partial
 
+import numpy as np
+
 from uci_har.api import evaluate, find_trainable, initial_model
 from uci_har.cli.options import check_destinations, dataset, dataset_at, settings
 from uci_har.cli.output import Output
@@ -14,6 +16,7 @@ from uci_har.experiments.runs import Run
 from uci_har.inference.modelfile import save_model
 from uci_har.models.assembly import network_input
 from uci_har.models.own import OwnModel, is_classifier
+from uci_har.models.recipes import Recipe
 from uci_har.training.train import train_model
 
 log = logging.getLogger(__name__)
@@ -50,6 +53,8 @@ def main(options: Namespace) -> None:
     out.scores(run, data)
     out.say(f"{run.parameters:,} parameters, trained in {run.fit_seconds:.1f} s")
     out.runs([run], data)
+    if only := _only_answer(run):
+        log.warning("Every test row was called %r. %s", only, _advice(model.recipe))
     if options.report or options.figures:
         from uci_har.cli.report import write_report
 
@@ -71,3 +76,21 @@ def _score_classifier(options: Namespace, classifier: OwnModel) -> None:
     (run,) = experiment.run()
     out.scores(run, experiment.data)
     out.runs([run], experiment.data)
+    if only := _only_answer(run):
+        log.warning("Every test row was called %r. Check the classifier's parameters.", only)
+
+
+def _only_answer(run: Run) -> str | None:
+    """The class that every test row was given, unless the rows themselves are of one class."""
+    confusion = np.array(run.scores.confusion)  # (actual, predicted)
+    actual, predicted = np.flatnonzero(confusion.sum(1)), np.flatnonzero(confusion.sum(0))
+    if len(actual) > 1 and len(predicted) == 1:
+        return run.classes[predicted[0]]
+    return None
+
+
+def _advice(recipe: Recipe) -> str:
+    """For a network that has learned nothing."""
+    if recipe.learning_rate == 0:
+        return "Try a `--learning-rate` above 0."
+    return f"Try a lower `--learning-rate` than {recipe.learning_rate:g}, or more `--epochs`."
