@@ -1,6 +1,7 @@
 """Any model on the same people, and the tables that come of it."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -215,6 +216,23 @@ def test_names_stay_text_in_csv_and_markdown(hostile):
     assert r"| [a]\|\*b\*\<i\> --é日本 |" in hostile.to_markdown()
 
 
+def test_each_latex_table_has_a_plain_label_of_its_own(hostile):
+    def labels(comparison):
+        return re.findall(r"\\caption\{.*\}\\label\{tab:(.*?)\}", comparison.to_latex())
+
+    assert labels(hostile) == ["ranks", "scores-a-b-c", "scores-50-2"]
+    alike = compare([GaussianNB], [people(8, name="日"), people(9, name="本")])
+    assert labels(alike) == ["ranks", "scores-1", "scores-2"]
+
+
+def test_a_caption_gives_the_seeds_and_the_epochs_of_the_networks(hostile):
+    assert hostile.to_latex().count(", with seed 0.}") == 3
+    grid = {"epochs": [1, 3]}
+    text = compare(["linear"], people(8), seeds=2, folds=2, grid=grid).to_latex()
+    assert ", with 2 seeds and 1 to 3 epochs.}" in text
+    assert "Training of linear epochs=1: 1 epoch." in text
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 @pytest.mark.parametrize("file", ["table", "paper"])
 def test_the_latex_compiles_alone_and_in_a_paper_with_no_packages(hostile, tmp_path, file):
@@ -301,7 +319,9 @@ def test_a_long_table_goes_over_several_pages_with_every_row():
     from uci_har.experiments.markup import latex
     from uci_har.experiments.tables import Exhibit
 
-    text = latex([Exhibit("Scores", {f"m{n}": {"p": "1"} for n in range(60)}, ["The note."])])
+    exhibit = Exhibit("Scores", {f"m{n}": {"p": "1"} for n in range(60)}, ["The note."])
+    text = latex({"scores": exhibit})
+    assert text.count(r"\label") == 1
     assert text.count("Scores, continued") == 2
     assert all(text.count(f"m{n} & 1") == 1 for n in range(60))
     assert text.index("The note.") > text.index("m59")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 from uci_har.experiments.summary import Table
 from uci_har.experiments.tables import Exhibit
@@ -48,7 +48,7 @@ _LATEX_TABLE = r"""\begin{table}[htbp]
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
 \providecommand{\resizebox}[3]{#3}
 \centering\small
-\caption{%(caption)s.}\smallskip
+\caption{%(caption)s.}%(label)s\smallskip
 \sbox0{\begin{tabular}{l%(alignment)s}
 \toprule
 %(header)s
@@ -63,9 +63,9 @@ _LATEX_TABLE = r"""\begin{table}[htbp]
 """
 
 
-def markdown(exhibits: Sequence[Exhibit]) -> str:
+def markdown(exhibits: Mapping[str, Exhibit]) -> str:
     parts = []
-    for caption, table, notes in exhibits:
+    for caption, table, notes in exhibits.values():
         header, *body = _cells(table, _markdown_text)
         rule = ["---", *["---:"] * (len(header) - 1)]
         parts.append(f"{_markdown_text(caption)}:")
@@ -74,19 +74,26 @@ def markdown(exhibits: Sequence[Exhibit]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def latex(exhibits: Sequence[Exhibit]) -> str:
+def latex(exhibits: Mapping[str, Exhibit]) -> str:
+    """Each one's key, after `tab:`, is the label of its first page."""
     tables = []
-    for caption, table, notes in (page for exhibit in exhibits for page in _pages(exhibit)):
-        header, *body = (" & ".join(row) + r" \\" for row in _cells(table, _latex_text))
-        parts = {
-            "caption": _latex_text(caption),
-            "alignment": "r" * len(next(iter(table.values()))),
-            "header": header,
-            "body": "\n".join(body),
-            "notes": "\n".join(map(_latex_text, notes)),
-        }
-        tables.append(_LATEX_TABLE % parts)
+    for label, exhibit in exhibits.items():
+        first, *others = _pages(exhibit)
+        tables.append(_latex_table(first, rf"\label{{tab:{label}}}"))
+        tables += [_latex_table(page, "") for page in others]
     return _LATEX_FILE.replace("TABLES", "\n".join(tables))
+
+
+def _latex_table(page: Exhibit, label: str) -> str:
+    header, *body = (" & ".join(row) + r" \\" for row in _cells(page.table, _latex_text))
+    return _LATEX_TABLE % {
+        "caption": _latex_text(page.caption),
+        "label": label,
+        "alignment": "r" * len(next(iter(page.table.values()))),
+        "header": header,
+        "body": "\n".join(body),
+        "notes": "\n".join(map(_latex_text, page.notes)),
+    }
 
 
 def _pages(exhibit: Exhibit) -> Iterator[Exhibit]:

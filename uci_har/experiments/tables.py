@@ -1,11 +1,13 @@
 """A comparison as tables of text, with the words that explain them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from uci_har.experiments.runs import Run
 from uci_har.experiments.standings import Row, Standings, mean_ranks
 from uci_har.experiments.statistics import LEAST_PEOPLE
-from uci_har.experiments.summary import Table
+from uci_har.experiments.summary import Table, by_model
 
 NONE, DIVERGED, BEST = "-", "diverged", "best"
 SMALLEST_P = 0.001
@@ -87,18 +89,66 @@ def ranks(data_sets: Sequence[Standings]) -> Exhibit:
     return Exhibit("Accuracy in % on each data set", table, notes)
 
 
-def for_a_paper(data_sets: Sequence[Standings]) -> list[Exhibit]:
-    """The models against the data sets if there are several, then each one's scores."""
-    exhibits = [ranks(data_sets)] if len(data_sets) > 1 else []
-    for standings in data_sets:
+def for_a_paper(data_sets: Sequence[Standings]) -> dict[str, Exhibit]:
+    """The models against the data sets if there are several, then each one's scores.
+
+    The keys are the labels by which a paper refers to them.
+    """
+    exhibits = {}
+    if len(data_sets) > 1:
+        caption, table, notes = ranks(data_sets)
+        caption += f", {_seeds_and_epochs(data_sets)}"
+        exhibits["ranks"] = Exhibit(caption, table, legend(table) + notes)
+    for standings, label in zip(data_sets, _labels(data_sets), strict=True):
         caption, table, notes = scores(standings)
-        exhibits.append(Exhibit(caption, table, notes + inputs(standings)))
-    return [Exhibit(caption, table, legend(table) + notes) for caption, table, notes in exhibits]
+        caption += f", {_seeds_and_epochs([standings])}"
+        notes = legend(table) + notes + inputs(standings) + _epochs_by_model(standings)
+        exhibits[label] = Exhibit(caption, table, notes)
+    return exhibits
 
 
 def legend(table: Table) -> list[str]:
     """A sentence for each column that is not a data set."""
     return [f"{name}: {LEGEND[name]}" for name in next(iter(table.values())) if name in LEGEND]
+
+
+def _labels(data_sets: Sequence[Standings]) -> list[str]:
+    """Small letters, digits and hyphens. If that leaves two alike, each gets its number too."""
+    words = [["scores", *re.findall("[a-z0-9]+", one.name.lower())] for one in data_sets]
+    labels = ["-".join(own) for own in words]
+    if len(set(labels)) == len(labels):
+        return labels
+    return [f"{label}-{number}" for number, label in enumerate(labels, 1)]
+
+
+def _seeds_and_epochs(data_sets: Sequence[Standings]) -> str:
+    seeds = data_sets[0].experiment.seeds
+    words = f"with seed {seeds[0]}" if len(seeds) == 1 else f"with {len(seeds)} seeds"
+    if epochs := _epochs([run for standings in data_sets for run in standings.runs]):
+        words += f" and {epochs}"
+    return words
+
+
+def _epochs_by_model(standings: Standings) -> list[str]:
+    """A sentence for each length of training, if the caption's does not hold for every network."""
+    models: dict[str, list[str]] = {}
+    for model, runs in by_model(standings.runs).items():
+        if epochs := _epochs(runs):
+            models.setdefault(epochs, []).append(model)
+    if len(models) < 2:
+        return []
+    return [f"Training of {', '.join(names)}: {epochs}." for epochs, names in models.items()]
+
+
+def _epochs(runs: Sequence[Run]) -> str | None:
+    """How many the networks ran, which early stopping and small data change. Others have none."""
+    counts = [len(run.train_loss) for run in runs if run.train_loss]
+    if not counts:
+        return None
+    fewest, most = min(counts), max(counts)
+    if fewest < most:
+        return f"{fewest} to {most} epochs"
+    return "1 epoch" if most == 1 else f"{most} epochs"
 
 
 def _score_cells(row: Row, is_best: bool) -> dict[str, str]:
