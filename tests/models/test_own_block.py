@@ -273,7 +273,24 @@ def test_layers_in_a_list_are_refused(nn):
         train(Listed, TABLE)
 
 
-def test_a_file_may_import_mxnet_itself(script, tmp_path):
-    (tmp_path / "plain.py").write_text("from mxnet import gluon\nnet = gluon.nn.Dense(2)\n")
-    result = script("train", f"{tmp_path}/plain.py:net", "--data", "breast-cancer", "--epochs", 1)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from layers import net",
+        "def net():\n    import os, mxnet.gluon.nn as nn\n    return nn.Dense(2)",
+    ],
+    ids=["in a neighbouring file", "in a function"],
+)
+def test_a_users_code_may_import_mxnet_itself(script, tmp_path, source):
+    (tmp_path / "layers.py").write_text("from mxnet import gluon\nnet = gluon.nn.Dense(2)\n")
+    (tmp_path / "plain.py").write_text(source)
+    options = ("--data", "breast-cancer", "--epochs", 1, "--engine", "mxnet")
+    result = script("train", f"{tmp_path}/plain.py:net", *options)
     assert result.returncode == 0, result.stderr
+
+
+def test_a_plain_import_of_a_missing_mxnet_says_how_to_install_it(script, tmp_path):
+    (tmp_path / "plain.py").write_text("import mxnet")
+    result = script("train", f"{tmp_path}/plain.py:net", "--data", "demo", without=["mxnet"])
+    assert result.returncode == 2
+    assert "pip install --no-deps mxnet" in result.stderr

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeGuard
 
+from uci_har._mxnet_hook import plain_import_of_mxnet
 from uci_har.errors import HarError
 from uci_har.models.recipes import OWN_NETWORK, Recipe
 
@@ -21,7 +22,6 @@ FRONT_END = "front_end"
 ANY_CLASSES = 2
 """The number of classes for a model that is built only to be looked at."""
 _REFERENCE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>\w+)", re.DOTALL)
-_IMPORTS_MXNET = re.compile(rb"^(from|import) mxnet\b", re.MULTILINE)
 _CLASS_COUNTS = ("classes", "n_classes", "num_classes")
 _PLAIN = (bool, int, float, str)
 
@@ -94,7 +94,7 @@ def own_model(source: Any) -> OwnModel:
 def users_code(failure: str) -> Iterator[None]:
     """What it prints stays out of the results, and what it raises becomes a HarError."""
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), plain_import_of_mxnet():
             yield
     except MemoryError:
         raise
@@ -111,17 +111,10 @@ def _referred_to(reference: str) -> Any:
         raise HarError(f"there is no file {where}.")
     _search_last(file.parent if file else Path.cwd())
     with users_code(f"cannot import {where}"):
-        _prepare_mxnet(file or getattr(importlib.util.find_spec(where), "origin", None))
         module = _import_file(file) if file else importlib.import_module(where)
     if not hasattr(module, name):
         raise HarError(f"{where} defines no {name!r}.")
     return getattr(module, name)
-
-
-def _prepare_mxnet(source: Path | str | None) -> None:
-    """A plain `import mxnet` in the user's file would fail, unless ours has come first."""
-    if source and Path(source).is_file() and _IMPORTS_MXNET.search(Path(source).read_bytes()):
-        importlib.import_module("uci_har._mxnet")
 
 
 def _import_file(file: Path) -> ModuleType:
