@@ -204,6 +204,21 @@ def test_bad_input_is_named(models, options, message):
         compare(models, people(8), **options)
 
 
+@pytest.mark.parametrize(
+    ("reference", "ending"),
+    [
+        ("spelt.py:forrest", "Did you mean 'forest'?"),
+        ("spelt.py:NET", "Did you mean 'Net'?"),
+        ("spelled.py:Net", "Did you mean 'spelt.py'?"),
+        ("spelt.py:boosting", "defines no 'boosting'."),
+    ],
+)
+def test_a_misspelt_reference_gets_the_nearest_name(tmp_path, reference, ending):
+    write(tmp_path / "spelt.py", "Net = forest = None")
+    with pytest.raises(HarError, match=f"{re.escape(ending)}$"):
+        compare([f"{tmp_path}/{reference}"], people(8))
+
+
 @pytest.fixture(scope="module")
 def hostile():
     data = [people(8, name="@a_b&c"), people(9, name="50% #2")]

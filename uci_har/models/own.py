@@ -1,12 +1,13 @@
 """A user's own model: a Gluon block or a scikit-learn classifier, or whatever makes one."""
 
+import difflib
 import importlib
 import importlib.util
 import inspect
 import re
 import reprlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,13 +109,22 @@ def _referred_to(reference: str) -> Any:
     where, _, name = reference.rpartition(":")
     file = Path(where).expanduser().resolve() if file_of(reference) else None
     if file and not file.is_file():
-        raise HarError(f"there is no file {where}.")
+        neighbours = [path.name for path in file.parent.glob("*.py") if path != file]
+        raise HarError(f"there is no file {where}.{_did_you_mean(file.name, neighbours)}")
     _search_last(file.parent if file else Path.cwd())
     with users_code(f"cannot import {where}"):
         module = _import_file(file) if file else importlib.import_module(where)
     if not hasattr(module, name):
-        raise HarError(f"{where} defines no {name!r}.")
+        public = [known for known in dir(module) if not known.startswith("_")]
+        raise HarError(f"{where} defines no {name!r}.{_did_you_mean(name, public)}")
     return getattr(module, name)
+
+
+def _did_you_mean(spelling: str, names: Iterable[str]) -> str:
+    """A sentence to add, if a name is close in any letter case."""
+    by_lower_case = {name.lower(): name for name in names}
+    close = difflib.get_close_matches(spelling.lower(), by_lower_case, 1)
+    return f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
 
 
 def _import_file(file: Path) -> ModuleType:
