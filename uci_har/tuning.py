@@ -23,7 +23,7 @@ def tune_process() -> None:
     """Call it before JAX or MXNet is imported. The user's own variables win."""
     global is_tuned
     is_tuned = True
-    tune_memory()
+    _sweep_seldom()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # leave a card shareable
     os.environ.setdefault("NVIDIA_TF32_OVERRIDE", "0")  # full float32 in MXNet's CUDA build
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
@@ -32,7 +32,9 @@ def tune_process() -> None:
 
 
 def tune_memory() -> None:
-    gc.set_threshold(100_000)  # sweeping the libraries' objects is a seventh of a short run
+    """For a process that reads recordings. Not for training: each thread that had parsed the data
+    would keep what it freed, which adds 110 MB to a first run on UCI HAR's windows."""
+    _sweep_seldom()
     # glibc hands freed arrays back to the kernel at once, which then has to clear the next ones.
     # That is a tenth of the time that a long recording takes.
     _tell_malloc(_M_MMAP_THRESHOLD, LARGEST_REUSED)
@@ -42,9 +44,14 @@ def tune_memory() -> None:
 def tune_for_recordings() -> None:
     """For `predict`, if the process is tuned at all. Call it before NumPy is imported."""
     if is_tuned:
+        tune_memory()
         # Its products are small, and after each the other threads would spin on busy cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         _tell_malloc(_M_ARENA_MAX, 1)  # so that what the parsers free serves the network: 130 MB
+
+
+def _sweep_seldom() -> None:
+    gc.set_threshold(100_000)  # sweeping the libraries' objects is a seventh of a short run
 
 
 def _tell_malloc(option: int, value: int) -> None:
