@@ -3,8 +3,9 @@
 `corpus/unseen/`, `hapt_raw.zip` and `motionsense.zip` must lie beside UCI HAR.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ COLUMNS = (STILL, "WALKING", "WALKING_UPSTAIRS", "WALKING_DOWNSTAIRS", "JOGGING"
 ENGINE = "xla"
 SLOW_RATES = (25, 12.5, 10)
 FLIGHT_SECONDS, LANDING_SECONDS = (6.5, 10), 10
+WindowsOf = Callable[[Recording], list[Segment]]
 
 
 def main(source: Path, ctx: str) -> None:
@@ -59,8 +61,25 @@ def main(source: Path, ctx: str) -> None:
     publish(PAGE, "flights", ("A flight of", "Wearers", "Found", "With `--no-smoothing`"), rows)
     publish(PAGE, "steps", ("", "Measured"), _steps(model, trials))
 
-    rows = [_whole(model, source.with_name(name)) for name in ("hapt_raw.zip", "motionsense.zip")]
+    hapt = _held_out(source.with_name("hapt_raw.zip"))
+    motionsense = _held_out(source.with_name("motionsense.zip"))
+    held_out = {
+        "HAPT, at the waist: whole recordings": hapt,
+        "MotionSense, in a pocket: each person's trials as one recording": motionsense,
+    }
+    rows = [(name, *_whole(model, own)) for name, own in held_out.items()]
     publish(PAGE, "held-out", ("", "People", "All classes", "With no gyroscope", "`Live`"), rows)
+
+    groups = {"HAPT, waist": hapt, "MotionSense, pocket": motionsense}
+    groups |= {f"Unseen, {place}": own for place, own in _walks_and_rests(trials).items()}
+    rows = [
+        (name, "Yes" if gyroscope else "No", *sitting_and_standing(model, own, gyroscope))
+        for name, own in groups.items()
+        for gyroscope in (True, False)
+    ]
+    header = ("", "Gyroscope", "Sitting: right", "`STILL`", "Wrong")
+    header += ("Standing: right", "`STILL`", "Wrong")
+    publish(PAGE, "postures", header, [(*row[:2], *map(_percent, row[2:])) for row in rows])
 
 
 def unseen_trials(source: Path) -> list[Trial]:
@@ -205,29 +224,73 @@ def _steps(model: Model, trials: Sequence[Trial]) -> list[tuple[str, str]]:
     return rows
 
 
-def _whole(model: Model, path: Path) -> tuple[str, ...]:
-    """`STILL` and `unknown` count as misses."""
+def _held_out(path: Path) -> list[Labelled]:
+    """HAPT's whole recordings, or a recording for each of MotionSense's people."""
     everyone, study = read_labelled(path, Hints())
     labelled = [one for one in everyone if is_held_out(one, study)]
-    people = {one.person for one in labelled}
-    name = "HAPT, at the waist: whole recordings"
-    if study == MOTIONSENSE:
-        labelled = [_joined([one for one in labelled if one.person == who]) for who in people]
-        name = "MotionSense, in a pocket: each person's trials as one recording"
-    ways = [
-        lambda recording: _timeline(model, recording).windows,
-        lambda recording: _timeline(model, recording, gyroscope=False).windows,
-        lambda recording: _live_windows(model, recording),
+    if study != MOTIONSENSE:
+        return labelled
+    people = sorted({one.person for one in labelled})
+    return [_joined([one for one in labelled if one.person == who]) for who in people]
+
+
+def _walks_and_rests(trials: Sequence[Trial]) -> dict[str, list[Labelled]]:
+    """By placement, a recording for each wearer who walked, sat and stood with a gyroscope."""
+    wanted = {"walking", "sitting", "standing"}
+    wearers: dict[tuple[str, ...], list[Trial]] = {}
+    for trial in trials:
+        if trial.activity in wanted and trial.has_gyroscope:
+            wearers.setdefault((trial.placement, trial.data_set, trial.person), []).append(trial)
+    placements: dict[str, list[Labelled]] = {}
+    for (placement, _, person), own in sorted(wearers.items()):
+        if {trial.activity for trial in own} == wanted:
+            parts = [
+                Labelled(_recording(t), person, [(0, len(t.samples), NAMES[t.activity])])
+                for t in own
+            ]
+            placements.setdefault(placement, []).append(_joined(parts))
+    return placements
+
+
+def _whole(model: Model, labelled: Sequence[Labelled]) -> list[str]:
+    """The number of people, and three accuracies. `STILL` and `unknown` count as misses."""
+    ways: list[WindowsOf] = [
+        partial(_windows, model, gyroscope=True),
+        partial(_windows, model, gyroscope=False),
+        partial(_live_windows, model),
     ]
+    tables = [_labelled_answers(model, labelled, way) for way in ways]
+    people = len({one.person for one in labelled})
+    return [str(people), *(_percent((table.answer == table.truth).mean()) for table in tables)]
+
+
+def sitting_and_standing(
+    model: Model, labelled: Sequence[Labelled], gyroscope: bool
+) -> list[float]:
+    """For each of the two, the shares of its windows that are right, `STILL`, and wrong."""
+    table = _labelled_answers(model, labelled, partial(_windows, model, gyroscope=gyroscope))
     shares = []
-    for windows_by in ways:
-        right = []
-        for one in labelled:
-            labels = one.labels(windows_of(one.recording, model.schema), model.schema)
-            pairs = zip(windows_by(one.recording), labels, strict=True)
-            right += [window.activity == CLASSES[label] for window, label in pairs if label >= 0]
-        shares.append(_percent(np.mean(right)))
-    return (name, str(len(people)), *shares)
+    for posture in ("SITTING", "STANDING"):
+        answers = table.answer[table.truth == posture]
+        right, still = answers == posture, answers == STILL
+        shares += [right.mean(), still.mean(), (~right & ~still).mean()]
+    return shares
+
+
+def _labelled_answers(
+    model: Model, labelled: Sequence[Labelled], windows_by: WindowsOf
+) -> pd.DataFrame:
+    """The truth and the answer, for each window that has a label."""
+    rows = []
+    for one in labelled:
+        labels = one.labels(windows_of(one.recording, model.schema), model.schema)
+        pairs = zip(windows_by(one.recording), labels, strict=True)
+        rows += [(CLASSES[label], window.activity) for window, label in pairs if label >= 0]
+    return pd.DataFrame(rows, columns=["truth", "answer"])
+
+
+def _windows(model: Model, recording: Recording, gyroscope: bool) -> list[Segment]:
+    return _timeline(model, recording, gyroscope).windows
 
 
 def _live_windows(model: Model, recording: Recording) -> list[Segment]:
