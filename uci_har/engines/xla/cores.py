@@ -22,9 +22,9 @@ from uci_har.engines.graph import Graph
 from uci_har.threads import core_count
 
 AXIS = "cores"
-UNSPLIT: dict[str, Any] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
-"""XLA would split each loop over an array between threads, and waking one takes longer than such
-a loop. Without that, `motionnet` trains 1.6 times as fast. Matrix products are still split."""
+WITHOUT_YNNPACK: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
+"""XLA would hand products and sums to that library. At these networks' sizes its own code is
+faster: `motionnet` trains 1.3 times as fast."""
 launching = threading.RLock()
 """Programs that share two cores must reach both in the same order."""
 _users: dict[int, WeakSet[object]] = defaultdict(WeakSet)

@@ -45,5 +45,6 @@ def _forward(graph: Graph) -> Callable[[Tensors, Arrays], Tensors]:
     def forward(weights: Tensors, inputs: Tensors) -> Tensors:
         return evaluate(graph, weights | inputs, training=False)[0]
 
-    # Batches already run side by side, so no product is split between threads either.
-    return jax.jit(forward, compiler_options=cores.UNSPLIT | {"xla_cpu_multi_thread_eigen": False})
+    # Batches already run side by side, so no product is split between threads.
+    options = cores.WITHOUT_YNNPACK | {"xla_cpu_multi_thread_eigen": False}
+    return jax.jit(forward, compiler_options=options)

@@ -22,7 +22,7 @@ class State(NamedTuple):
     square: Tensors
 
 
-@partial(jax.jit, static_argnames=("graph", "optimizer", "pair"), compiler_options=cores.UNSPLIT)
+@jax.jit(static_argnames=("graph", "optimizer", "pair"), compiler_options=cores.WITHOUT_YNNPACK)
 def run_steps(
     graph: Graph,
     optimizer: Optimizer,
