@@ -24,9 +24,9 @@ from uci_har.sensors.hints import Hints
 ROOT = Path(__file__).parents[1]
 REAL_DATA = os.environ.get("UCI_HAR_DATA")
 HAS_MXNET = importlib.util.find_spec("mxnet") is not None
-QUICK_COMPILING = "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+QUICK_COMPILING = "--xla_cpu_use_new_xtile_lowering=false --xla_cpu_parallel_codegen_split_count=1"
 """XLA's older code generator, on one thread. XLA stops at a flag that it does not know, so these
-are set only for the release of JAX that the project pins."""
+are set only for the release of JAX that they were tried on."""
 
 
 def pytest_configure(config):
@@ -35,7 +35,7 @@ def pytest_configure(config):
     gc.set_threshold(100_000)  # as the command line does
     # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile it all again.
     compileall.compile_dir(ROOT / "uci_har", quiet=2)
-    if jax.__version__ == "0.7.1":
+    if jax.__version_info__[:2] == (0, 12):
         os.environ.setdefault("XLA_FLAGS", QUICK_COMPILING)
     if config.getoption("numprocesses", None):
         # The workers inherit this. Each has one core, which a spinning BLAS thread would take.
