@@ -174,6 +174,16 @@ def test_with_no_gyroscope_upright_sitting_is_still_and_not_standing(
 
 
 @pytest.mark.xdist_group("hapt")
+def test_a_gyroscope_of_only_zeros_counts_as_none(model, hapt_recordings):
+    one = next(one for one in hapt_recordings[0] if one.person == 2)
+    samples = np.array(one.recording.stretches[0].samples)
+    samples[:, :3] = 0
+    zeros = Recording("zeros", [Stretch(0, samples)], SENSORS, "")
+    absent = Recording("absent", zeros.stretches, ("acceleration", "gravity"), "")
+    assert predict(zeros, model).segments == predict(absent, model).segments
+
+
+@pytest.mark.xdist_group("hapt")
 def test_with_no_gyroscope_a_clear_tilt_still_names_sitting_and_standing(model, hapt_recordings):
     training = [one for one in hapt_recordings[0] if not one.is_test][::2]
     shares = benchmark.sitting_and_standing(model, training, gyroscope=False)

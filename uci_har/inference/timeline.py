@@ -18,7 +18,8 @@ from uci_har.inference.model import Model
 from uci_har.inference.steps import Steps, count_steps, knows_a_gait, stepping
 from uci_har.inference.wear import NOT_WORN, not_worn
 from uci_har.metrics import bounds
-from uci_har.sensors.long_arrays import LongArray, concatenated, joined
+from uci_har.sensors.channels import GYROSCOPE_AXES
+from uci_har.sensors.long_arrays import LongArray, concatenated, joined, pieces
 from uci_har.sensors.recording import Recording
 
 FEW_WINDOWS = 2000
@@ -198,11 +199,17 @@ def _answers(windows: Windowed, unsmoothed: np.ndarray, model: Model, smoothed: 
     if not worn.any():
         return answers
     unbroken = (windows.stretches + np.cumsum(~worn))[worn]  # time off the body is a gap too
-    has_gyroscope = "gyroscope" in windows.recording.sensors
+    has_gyroscope = _has_working_gyroscope(windows.recording)
     evidence = Evidence(windows.x, unsmoothed, unbroken, has_gyroscope, windows.starts[worn])
     numbers[worn], probabilities[worn] = model.calibration.answer(evidence, model.classes, smoothed)
     answers.unsmoothed[worn] = unsmoothed
     return answers
+
+
+def _has_working_gyroscope(recording: Recording) -> bool:
+    """Some loggers write zeros for one that they lack, and to the network that is none."""
+    parts = (part for stretch in recording.stretches for part in pieces(stretch.samples))
+    return "gyroscope" in recording.sensors and any(part[:, GYROSCOPE_AXES].any() for part in parts)
 
 
 def _chosen(parts: Iterable[np.ndarray], wanted: np.ndarray) -> Iterator[np.ndarray]:
