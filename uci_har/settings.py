@@ -26,7 +26,8 @@ def checked(settings: Mapping[str, Any], defaults: Mapping[str, Any], owner: str
     """`settings`, if each one is known and of the same kind as its default."""
     names = {plain_name(name): name for name in defaults}
     result = {}
-    for spelling, value in settings.items():
+    for spelling, given in settings.items():
+        value = plain_value(given)
         if (name := names.get(plain_name(spelling))) is None:
             raise no_such_setting(spelling, defaults, owner)
         try:
@@ -43,6 +44,13 @@ def plain_name(spelling: str) -> str:
     return spelling.lower().replace("-", "_")
 
 
+def plain_value(value: Any) -> Any:
+    """With Python's numbers and lists for NumPy's, which print as in `[np.int64(8)]`."""
+    if type(value) in (list, tuple):
+        return type(value)(map(plain_value, value))
+    return value.tolist() if hasattr(type(value), "tolist") else value
+
+
 def no_such_setting(spelling: str, names: Collection[str], owner: str) -> HarError:
     close = difflib.get_close_matches(plain_name(spelling), names, 1)
     hint = f"Did you mean {close[0]!r}?" if close else f"It has: {', '.join(names)}."
@@ -51,8 +59,6 @@ def no_such_setting(spelling: str, names: Collection[str], owner: str) -> HarErr
 
 def _like(value: Any, default: Any) -> Any:
     """`value` in the type of `default`. A value of another type, or below 0, is a TypeError."""
-    if getattr(value, "shape", None) == ():  # a NumPy scalar
-        value = value.item()
     if isinstance(default, list):
         items = value if isinstance(value, list | tuple) else [value]
         return [_like(item, default[0]) for item in items]

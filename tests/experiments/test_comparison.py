@@ -342,6 +342,14 @@ def test_a_long_table_goes_over_several_pages_with_every_row():
     assert text.index("The note.") > text.index("m59")
 
 
+def test_numpys_values_are_named_as_plain_numbers():
+    grid = {"hidden": [list(np.array([4, 3])), np.array([2, 2])]}
+    table = compare(["mlp"], people(8), folds=2, grid=grid, epochs=1).table
+    assert list(table.model) == ["mlp hidden=[4, 3]", "mlp hidden=[2, 2]"]
+    with pytest.raises(HarError, match=r"epochs cannot be 0\.5\."):
+        compare(["mlp"], people(8), epochs=np.float64(0.5))
+
+
 def test_numpys_values_serve_as_folds_and_as_a_grid():
     from sklearn.naive_bayes import GaussianNB
 

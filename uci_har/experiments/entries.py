@@ -14,7 +14,7 @@ from uci_har.experiments.experiment import Entry, check_size
 from uci_har.inference.model import Model
 from uci_har.models.own import ANY_CLASSES, OwnModel, is_classifier
 from uci_har.models.recipes import Recipe
-from uci_har.settings import no_such_setting, plain_name
+from uci_har.settings import no_such_setting, plain_name, plain_value
 from uci_har.training.train import new_model
 
 DATA_SETTINGS = ("view", "window", "rate")
@@ -39,7 +39,8 @@ def entries_of(
     entries = {}
     for name, model in models.items():
         for point in _points(_taken_by(model, grid)):
-            label = " ".join([name, *(f"{key}={value}" for key, value in point.items())])
+            values = (f"{key}={plain_value(value)}" for key, value in point.items())
+            label = " ".join([name, *values])
             entries[label] = _entry(model, load, _taken_by(model, settings) | point)
     return entries
 
