@@ -12,6 +12,7 @@ import pytest
 from tests.exports import plain, sampled, write
 from uci_har import load_model
 from uci_har.inference.study import BATCH_WINDOWS
+from uci_har.sensors.many import WORTH_PROCESSES
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "uci_har.py"
 TRAIN = ("train", "mlp", "--data", "demo")
@@ -54,6 +55,16 @@ def test_a_killed_predict_leaves_no_scratch_file_and_keeps_the_old_one(tmp_path)
     assert len(scratch) == 2
     assert (process.returncode, errors.count("\n")) == (-signal.SIGTERM, 1)  # what a.csv held
     assert [file.read_text() for file in old.parent.iterdir()] == ["the old file"]
+
+
+def test_a_predict_that_is_killed_among_its_reader_processes_ends_quietly(tmp_path):
+    write(tmp_path, {f"{number}.csv": plain(sampled(3)) for number in range(WORTH_PROCESSES)})
+    os.mkfifo(never_ending := tmp_path / "last.csv")
+    process = start("predict", *sorted(tmp_path.glob("[0-9]*")), never_ending)
+    assert "0.csv" in process.stderr.readline()
+    process.terminate()
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == -signal.SIGTERM and "Warning" not in errors
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")

@@ -26,6 +26,8 @@ def run_process() -> None:
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:  # `nohup` has asked for one to be ignored
             signal.signal(number, _end_without_scratch_files)
+    # A `kill` leaves the readers' semaphores to Python's tracker, which frees them but warns.
+    sys.warnoptions.append("ignore:resource_tracker:UserWarning")
     status = main()
     gc.freeze()  # or Python sweeps the libraries' objects several times on its way out
     sys.exit(status)
