@@ -27,6 +27,11 @@ def by_gyroscope(pair: Mapping[bool, ArrayLike], has_gyroscope: bool | np.ndarra
     return np.where(has_gyroscope, pair[True], pair[False])
 
 
+def gyroscope_works(x: LongArray) -> np.ndarray:
+    """(windows,). Some loggers write zeros once it stops, and to a network that is no gyroscope."""
+    return piecewise(lambda part: part[..., GYROSCOPE_AXES].any(axis=(1, 2)), x, size=CHUNK)
+
+
 def gravity(x: LongArray) -> np.ndarray:
     """Each window's mean acceleration, (windows, 3)."""
     weights = np.full(x.shape[1], 1 / x.shape[1], np.float32)  # a product is faster than `mean`

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from uci_har.calibration.calibration import UNKNOWN, Answers, Evidence
-from uci_har.calibration.measures import LONG_GAP, NOISE, by_gyroscope, spread, upward
+from uci_har.calibration.measures import (
+    LONG_GAP,
+    NOISE,
+    by_gyroscope,
+    gyroscope_works,
+    spread,
+    upward,
+)
 from uci_har.calibration.memory import Memory
 from uci_har.calibration.posture import Postures
 from uci_har.calibration.smoothing import even_transitions, smooth, smooth_from_past
@@ -55,7 +62,8 @@ class OpenSetCalibration:
     def answer(self, evidence: Evidence, classes: tuple[str, ...], smoothed: bool) -> Answers:
         """The answers for one recording. Unless `smoothed`, each window stands on its own."""
         is_posture = np.isin(classes, POSTURES)
-        threshold = np.full(len(evidence.x), self.thresholds[evidence.has_gyroscope])
+        has_gyroscope = evidence.has_gyroscope & gyroscope_works(evidence.x)
+        threshold = by_gyroscope(self.thresholds, has_gyroscope)
         is_doubtful = _may_be_put_down(evidence, smoothed)
         if smoothed:
             probabilities = bout_means(evidence, classes)
@@ -67,7 +75,7 @@ class OpenSetCalibration:
                         probabilities[spell], evidence.x[spell], classes
                     )
                     is_doubtful[spell] |= _tilt_leaves_doubt(
-                        probabilities[spell], by_tilt, classes, evidence.has_gyroscope
+                        probabilities[spell], by_tilt, classes, has_gyroscope[spell]
                     )
                     threshold[spell] = LIKELIER_THAN_NOT
         else:
