@@ -63,6 +63,13 @@ def test_the_garbled_part_of_a_file_is_called_unreadable(tmp_path):
         read(tmp_path, "\n".join(lines[:301] + ["q#z@!"] * 600))
 
 
+def test_a_file_that_is_mostly_unreadable_is_refused_even_if_it_starts_well(tmp_path):
+    lines = plain(sampled(40)).splitlines()
+    changed = [line.replace(",", ";") for line in lines[1501:]]
+    with pytest.raises(HarError, match=r"rows cannot be read, from line 1502\. If its format"):
+        read(tmp_path, "\n".join(lines[:1501] + changed))
+
+
 @pytest.mark.parametrize("damage", [b"q,#,z,@,!,q,#,z,@\n", b"\x81\x8d\xff\n"])
 def test_damage_that_looks_like_another_dialect_is_offered_as_a_cause(tmp_path, damage):
     with pytest.raises(HarError, match=r"garbled.* export or copy it again"):

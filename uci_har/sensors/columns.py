@@ -71,6 +71,11 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
             raise _too_long(table)
     if faulty_rows > max(1, BAD_LINES * count):
         raise HarError(f"{faults[min(faults)]} {dropped:,} of its {count:,} rows cannot be read.")
+    if 2 * dropped > count:
+        raise HarError(
+            f"{table.name}: {dropped:,} of its {count:,} rows cannot be read, from line "
+            f"{bad_lines[0]}. If its format changes there, split it; if not, export it again."
+        )
     remarks = []
     if dropped:
         remarks.append(f"{rows_in_words(dropped)} dropped as unreadable, from line {bad_lines[0]}")
