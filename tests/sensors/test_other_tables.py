@@ -29,6 +29,13 @@ def test_such_a_table_is_no_error_in_a_study(cli, tmp_path):
     assert result.status == 0 and "--columns" not in result.err
 
 
+def test_a_long_study_names_it_again_at_the_end(cli, tmp_path):
+    walks = {f"p{number}/walk.csv": plain(sampled(4 + number)) for number in range(5)}
+    write(tmp_path, {"a.csv": PEOPLE} | walks)
+    last_line = cli("predict", tmp_path).err.splitlines()[-1]
+    assert last_line == f"Left out: {tmp_path / 'a.csv'} does not look like a recording."
+
+
 def test_samples_under_unknown_names_still_ask_for_columns(tmp_path):
     write(tmp_path, {"a.csv": text("t,one,two,three", M.t, M.acc)})
     with pytest.raises(HarError, match="--columns"):

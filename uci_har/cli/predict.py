@@ -92,7 +92,7 @@ def main(options: Namespace) -> int:
     for line in lines:
         out.say(line)
     if coverages and len(participants.bundles) > MOST_IN_DETAIL:
-        _sum_up(len(coverages), participants.errors, copies, [*paths, options.plot])
+        _sum_up(len(coverages), participants, copies, [*paths, options.plot])
     for notice in overlap_notices(coverages):
         log.warning("%s", notice)
     return 2 if participants.errors else 0
@@ -107,12 +107,16 @@ def _progress(participants: Participants) -> AbstractContextManager[Callable[[st
     return study_progress([str(bundle.path) for bundle in participants.bundles])
 
 
-def _sum_up(count: int, errors: Sequence[str], copies: Copies, paths: Sequence[str | None]) -> None:
+def _sum_up(
+    count: int, participants: Participants, copies: Copies, paths: Sequence[str | None]
+) -> None:
     """In a long study, the first word of a bad recording has scrolled away."""
     written = ", ".join(filter(None, paths))
     log.info("Labelled %s recordings%s.", f"{count:,}", f", and wrote {written}" if written else "")
-    for error in errors:
+    for error in participants.errors:
         log.warning("Left out: %s", error)
+    for table in participants.other_tables:
+        log.warning("Left out: %s does not look like a recording.", table)
     for notice in copies.notices:
         log.warning("%s", notice)
 

@@ -25,6 +25,7 @@ class Participants:
 
     def __init__(self, sources: Sequence[str | Path], hints: Hints, processes: int = 1) -> None:
         self.errors: list[str] = []
+        self.other_tables: list[str] = []  # that were read, and are no recording
         self.files: list[Member] = []
         self._hints, self._processes = hints, processes
         self._has_demo = any(map(is_demo, sources))
@@ -47,7 +48,10 @@ class Participants:
         with closing(read_each(self.bundles, self._hints, self._processes)) as readings:
             for bundle in self.bundles:
                 folder = _folder_in(study, _absolute(bundle.path))
-                yield from self._with_people(next(readings), folder)
+                if (reading := next(readings)) == []:
+                    self.other_tables.append(str(bundle.path))
+                yield from self._with_people(reading, folder)
+                del reading  # so that a long one is gone before the next is read
 
     def _with_people(self, reading: Reading, folder: str | None) -> list[Recording]:
         if isinstance(reading, HarError):
