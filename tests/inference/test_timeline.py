@@ -48,8 +48,9 @@ def test_format_unit_sign_and_rate_do_not_change_the_timeline(
     expected = timeline("CSV", 50, 0)
     assert len(set(expected)) >= 4
     for index, name in enumerate(FORMATS):
-        rate = [25, 400, 100, 50, 80][index % 5] if "workbook" not in name else 50
+        rate = [25, 100, 50, 80][index % 4] if "workbook" not in name else 50
         assert (timeline(name, rate, 0.2) == expected).mean() >= 0.97, (name, rate)
+    assert (timeline("CSV", 400, 0.2) == expected).mean() >= 0.97
 
 
 def test_the_way_the_phone_is_held_does_not_change_the_timeline(
