@@ -41,7 +41,7 @@ class Protocol:
 
     def __post_init__(self) -> None:
         if self.folds is not None and not (isinstance(self.folds, Integral) and self.folds >= 2):
-            raise HarError(f"folds should be a whole number of at least 2, not {self.folds!r}.")
+            raise HarError(f"folds should be a whole number of at least 2, not {self.folds}.")
         if self.folds and self.leave_one_person_out:
             raise HarError("give `folds` or `leave_one_person_out`, not both.")
 
