@@ -5,9 +5,7 @@ import sys
 import numpy as np
 from published_data import read, report
 
-np.bool = bool  # MXNet's import needs the alias
-import mxnet as mx  # noqa: E402
-from mxnet.gluon import nn  # noqa: E402
+from uci_har._mxnet import mx, nn  # a plain import of MXNet fails on NumPy 2
 
 
 def fit(x: np.ndarray, y: np.ndarray, seed: int = 0) -> nn.HybridBlock:
