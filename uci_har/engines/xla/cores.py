@@ -24,7 +24,7 @@ from uci_har.threads import core_count
 AXIS = "cores"
 WITHOUT_YNNPACK: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
 """XLA would hand products and sums to that library. At these networks' sizes its own code is
-faster: `motionnet` trains 1.3 times as fast."""
+faster: `motionnet` trains 1.1 to 1.4 times as fast."""
 launching = threading.RLock()
 """Programs that share two cores must reach both in the same order."""
 _users: dict[int, WeakSet[object]] = defaultdict(WeakSet)
