@@ -209,7 +209,8 @@ class Table:
             io.BytesIO(f"{zeros}\n{block}".encode()),
             sep=r"\s+" if self.separator == " " else self.separator, decimal=self.decimal,
             header=None, usecols=columns, dtype=types or None, keep_default_na=False,
-            na_values=[""], skip_blank_lines=False, skipinitialspace=True, low_memory=False,
+            na_values=[""], skip_blank_lines=False, low_memory=False,
+            skipinitialspace=" " in block,  # which takes a third longer
         )  # fmt: skip
         return rows.iloc[1:]
 
