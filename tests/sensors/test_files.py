@@ -70,6 +70,14 @@ def test_a_file_that_is_mostly_unreadable_is_refused_even_if_it_starts_well(tmp_
         read(tmp_path, "\n".join(lines[:1501] + changed))
 
 
+@pytest.mark.parametrize("filler", [",,,,20.5,1,2,1", "NaN,NaN,NaN,NaN,,,,", ",,,,,,,walk", "\t"])
+def test_rows_without_a_sample_do_not_make_a_file_unreadable(tmp_path, filler):
+    m, header = sampled(30), "acc_time,acc_x,acc_y,acc_z,mag_time,mag_x,mag_y,mag_z"
+    content = text(header, m.t, m.acc, m.t / 4, m.gyro)
+    padded = read(tmp_path, content + f"{filler}\n" * 3 * len(m.t))
+    assert padded.duration == read(tmp_path, content).duration
+
+
 @pytest.mark.parametrize("damage", [b"q,#,z,@,!,q,#,z,@\n", b"\x81\x8d\xff\n"])
 def test_damage_that_looks_like_another_dialect_is_offered_as_a_cause(tmp_path, damage):
     with pytest.raises(HarError, match=r"garbled.* export or copy it again"):

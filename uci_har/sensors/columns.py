@@ -47,7 +47,7 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
     values = {role: Spool() for role in roles}
     faults: dict[int, HarError] = {}  # the first of each chunk, by line
     bad_lines: list[int] = []  # likewise, of rows with a faulty reading or time
-    count = faulty_rows = dropped = 0
+    count = faulty_rows = garbled = dropped = 0
     for chunk in chain([first], chunks):
         timed = clock.add(chunk) if clock else np.ones(len(chunk), np.bool_)
         bad = np.zeros(len(chunk), np.bool_)
@@ -63,7 +63,8 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
                     faults[line] = table.fault(cells[missing[row].argmax()], line)
                 bad |= faulty
         faulty_rows += int(bad.sum())
-        if not timed.all():
+        if clock and not timed.all():
+            garbled += int(np.count_nonzero(~timed & ~_lack_a_sample(layout, chunk, clock.column)))
             bad |= ~timed & ~_after_its_last_row(layout, chunk)
         dropped += int(bad.sum())
         bad_lines += list(chunk.index[bad][:1])
@@ -71,7 +72,7 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
             raise _too_long(table)
     if faulty_rows > max(1, BAD_LINES * count):
         raise HarError(f"{faults[min(faults)]} {dropped:,} of its {count:,} rows cannot be read.")
-    if 2 * dropped > count:
+    if 2 * garbled > count:
         raise HarError(
             f"{table.name}: {dropped:,} of its {count:,} rows cannot be read, from line "
             f"{bad_lines[0]}. If its format changes there, split it; if not, export it again."
@@ -106,9 +107,15 @@ def _after_its_last_row(layout: Layout, chunk: pd.DataFrame) -> np.ndarray:
     """Of sensors side by side, each with its own clock, the slower one's columns end sooner."""
     if layout.own_clock is None:
         return np.zeros(len(chunk), np.bool_)
-    own = [layout.own_clock, *(i for triple in layout.sensors.values() for i in triple.columns)]
-    blank = _blank_cells(chunk)
-    return (blank[own].all(axis=1) & ~blank.all(axis=1)).to_numpy()
+    is_blank = _blank_cells(chunk).all(axis=1).to_numpy()
+    return _lack_a_sample(layout, chunk, layout.own_clock) & ~is_blank
+
+
+def _lack_a_sample(layout: Layout, chunk: pd.DataFrame, time_column: int) -> np.ndarray:
+    """The rows whose time and readings are all blank, whatever else they hold."""
+    own = [time_column, *(i for triple in layout.sensors.values() for i in triple.columns)]
+    cells = chunk[own].replace(r"^\s+$", np.nan, regex=True)
+    return _blank_cells(cells).all(axis=1).to_numpy()
 
 
 def _blank_cells(chunk: pd.DataFrame) -> pd.DataFrame:
