@@ -23,7 +23,10 @@ try:
 
     from uci_har.engines.onnx_graph import BATCH, to_onnx
 except ImportError as error:
-    raise HarError('export needs ONNX. In the checkout, run `pip install ".[onnx]"`.') from error
+    raise HarError(
+        'export needs ONNX and onnxruntime. In the checkout, run `pip install ".[onnx]"`. If pip '
+        "finds no onnxruntime for your Python, use Python 3.14."
+    ) from error
 
 TOLERANCE = 1e-4
 
