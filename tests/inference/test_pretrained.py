@@ -174,13 +174,15 @@ def test_with_no_gyroscope_upright_sitting_is_still_and_not_standing(
 
 
 @pytest.mark.xdist_group("hapt")
-def test_a_gyroscope_that_gives_zeros_counts_as_none(model, hapt_recordings):
+def test_a_gyroscope_that_gives_zeros_counts_as_none(model, hapt_recordings, caplog):
+    caplog.set_level("INFO", "uci_har")
     one = next(one for one in hapt_recordings[0] if one.person == 2)
     samples = np.array(one.recording.stretches[0].samples)
     samples[:, :3] = 0
     zeros = Recording("zeros", [Stretch(0, samples)], SENSORS, "")
     absent = Recording("absent", zeros.stretches, ("acceleration", "gravity"), "")
     assert predict(zeros, model).segments == predict(absent, model).segments
+    assert caplog.messages == ["zeros: the gyroscope gave only zeros, so it counts as absent."]
 
     samples[:100] = one.recording.stretches[0].samples[:100]  # it stops after two seconds
     stopped, without = (predict(recording, model).totals() for recording in (zeros, absent))

@@ -208,8 +208,13 @@ def _answers(windows: Windowed, unsmoothed: np.ndarray, model: Model, smoothed: 
 
 def _has_working_gyroscope(recording: Recording) -> bool:
     """Some loggers write zeros for one that they lack, and to the network that is none."""
+    if "gyroscope" not in recording.sensors:
+        return False
     parts = (part for stretch in recording.stretches for part in pieces(stretch.samples))
-    return "gyroscope" in recording.sensors and any(part[:, GYROSCOPE_AXES].any() for part in parts)
+    if any(part[:, GYROSCOPE_AXES].any() for part in parts):
+        return True
+    log.info("%s: the gyroscope gave only zeros, so it counts as absent.", recording.name)
+    return False
 
 
 def _chosen(parts: Iterable[np.ndarray], wanted: np.ndarray) -> Iterator[np.ndarray]:
