@@ -64,8 +64,9 @@ def read_columns(layout: Layout, roles: Collection[str], hints: Hints) -> Column
                 bad |= faulty
         faulty_rows += int(bad.sum())
         if clock and not timed.all():
-            garbled += int(np.count_nonzero(~timed & ~_lack_a_sample(layout, chunk, clock.column)))
-            bad |= ~timed & ~_after_its_last_row(layout, chunk)
+            untimed = chunk[~timed]
+            garbled += int(np.count_nonzero(~_lack_a_sample(layout, untimed, clock.column)))
+            bad[~timed] = ~_after_its_last_row(layout, untimed)
         dropped += int(bad.sum())
         bad_lines += list(chunk.index[bad][:1])
         if (count := count + len(chunk)) > MAX_ROWS:
